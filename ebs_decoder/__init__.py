@@ -1,0 +1,1 @@
+"""Grammar-constrained speech decoding from a hierarchy of phonetic-feature SVMs."""

@@ -1,0 +1,180 @@
+"""An acoustic model: SVMs, the tree that they sit on, and the settings that were tuned with them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..archive import Arrays, read_archive, require, write_archive
+from ..errors import ModelError
+from ..files import StrPath, bundled
+from ..phonetics import CLASSES
+from ..topology import Piece, Realisation, State, Topology
+from .hierarchy import Fork, Hierarchy
+
+FORMAT_VERSION = 1
+SAMPLE_RATE = 16000
+BUNDLED_MODELS = ("default", "paper")
+Floats = NDArray[np.float32]
+
+
+class Svms(Protocol):
+    """One SVM for each fork, with the signal analysis that feeds them.
+
+    Samples are mono float32 at 16 kHz. Frame ``i`` stands for samples ``i * hop`` to ``(i + 1) * hop``, and
+    there are ``len(samples) // hop`` frames, at least one.
+    """
+
+    kind: ClassVar[str]
+    hop: ClassVar[int]
+
+    @property
+    def context(self) -> tuple[int, int]:
+        """Frames before and after a frame that can affect it. Blocks and streams rely on this."""
+
+    @property
+    def count(self) -> int:
+        """The number of SVMs."""
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        """The columns of ``parameters``."""
+
+    def parameters(self, samples: Floats) -> Floats:
+        """(frames, parameters): what the SVMs are given."""
+
+    def margins(self, samples: Floats) -> Floats:
+        """(frames, SVMs): decision functions, positive where the feature is present."""
+
+    def to_archive(self) -> tuple[dict[str, Any], Arrays]:
+        """JSON settings and arrays."""
+
+    @classmethod
+    def from_archive(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
+        """The inverse of ``to_archive``. Raises on contents of the wrong shape or type."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Search settings that suit a model. All are natural logs on the scale of its scores."""
+
+    acoustic_scale: float = 1.0  # frames overlap, so their scores count for less than independent evidence
+    prior_scale: float = 1.0  # how far posteriors are divided by the units' priors under a grammar
+    segment_prior_scale: float = 1.0  # the same without a grammar
+    switch_penalty: float = 0.0  # cost of each phone or class in an unconstrained segmentation
+    word_penalty: float = 0.0
+    beam: float = 30.0
+    lattice_beam: float = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Immutable, so any number of decoders and threads can share one."""
+
+    name: str
+    svms: Svms
+    hierarchy: Hierarchy
+    platt: Floats  # (2, forks): slope and offset from margin to log odds
+    log_priors: Floats  # (units,)
+    topology: Topology
+    tuning: Tuning = Tuning()
+    clip: bool = False  # the papers' rule instead of Platt's: clip margins to [-1, 1], then map to [0, 1]
+    notes: Mapping[str, Any] = field(default_factory=dict)  # how it was trained
+
+    @property
+    def frame_step(self) -> float:
+        """Seconds."""
+        return self.svms.hop / SAMPLE_RATE
+
+    def log_odds(self, samples: Floats) -> Floats:
+        """(frames, forks): log odds of each feature, given the features above it."""
+        margins = self.svms.margins(samples)
+        if self.clip:
+            # Stop short of certainty, or one frame could veto every path of a grammar.
+            return 2 * np.arctanh(np.clip(margins, -0.998, 0.998))
+        return margins * self.platt[0] + self.platt[1]
+
+    def save(self, path: StrPath) -> None:
+        settings, arrays = self.svms.to_archive()
+        header = {
+            "name": self.name,
+            "svms": {"kind": self.svms.kind, **settings},
+            "hierarchy": asdict(self.hierarchy),
+            "topology": {symbol: [asdict(way) for way in ways] for symbol, ways in self.topology.items()},
+            "tuning": asdict(self.tuning),
+            "clip": self.clip,
+            "notes": dict(self.notes),
+        }
+        arrays = {**arrays, "platt": self.platt, "log_priors": self.log_priors}
+        write_archive(path, "model", FORMAT_VERSION, header, arrays)
+
+    @staticmethod
+    def load(source: StrPath) -> "Model":
+        """Load ``"default"``, ``"paper"`` or a file."""
+        return _load_bundled(source) if source in BUNDLED_MODELS else _load(Path(source))
+
+
+@cache
+def _load_bundled(name: str) -> Model:
+    return _load(bundled("models") / f"{name}.ebsm")
+
+
+def _load(path: Path) -> Model:
+    with read_archive(path, "model", FORMAT_VERSION, ModelError) as (header, arrays):
+        require(all(np.isfinite(array).all() for array in arrays.values()), "weights are not finite")
+        tree = header["hierarchy"]
+        hierarchy = Hierarchy(
+            tuple(Fork(str(fork["feature"]), int(fork["parent"])) for fork in tree["forks"]),
+            tuple(map(str, tree["units"])),
+            tuple(map(int, tree["unit_nodes"])),
+        )
+        model = Model(
+            name=str(header["name"]),
+            svms=_svms_class(header["svms"]["kind"]).from_archive(header["svms"], arrays),
+            hierarchy=hierarchy,
+            platt=arrays["platt"].astype(np.float32),
+            log_priors=arrays["log_priors"].astype(np.float32),
+            topology={
+                symbol: tuple(_realisation(way, len(hierarchy.units)) for way in ways)
+                for symbol, ways in header["topology"].items()
+            },
+            tuning=Tuning(**{key: _finite(value) for key, value in header["tuning"].items()}),
+            clip=bool(header["clip"]),
+            notes=dict(header["notes"]),
+        )
+        require(model.svms.count == len(hierarchy.forks), "the SVMs do not match the tree")
+        require(model.platt.shape == (2, len(hierarchy.forks)), "the calibration does not match the tree")
+        require(model.log_priors.shape == (len(hierarchy.units),), "the priors do not match the tree")
+        return model
+
+
+def _svms_class(kind: str) -> type[Svms]:
+    require(kind == "paper", f"unknown kind of SVMs {kind!r}")
+    from .paper_svms import PaperSvms
+
+    return PaperSvms
+
+
+def _finite(value: Any) -> float:
+    require(np.isfinite(float(value)), "a weight is not finite")
+    return float(value)
+
+
+def _realisation(way: Mapping[str, Any], units: int) -> Realisation:
+    pieces = tuple(
+        Piece(
+            piece["label"],
+            tuple(
+                State(int(s["unit"]), None if s["loop"] is None else _finite(s["loop"]))
+                for s in piece["states"]
+            ),
+        )
+        for piece in way["pieces"]
+    )
+    require(pieces and all(p.label in CLASSES and p.states for p in pieces), "a phone has no valid states")
+    require(all(0 <= s.unit < units for p in pieces for s in p.states), "a state's unit is outside the tree")
+    return Realisation(pieces, _finite(way["weight"]), None if way["phone"] is None else str(way["phone"]))

@@ -1,0 +1,1 @@
+"""Results and lattices in other tools' file formats."""

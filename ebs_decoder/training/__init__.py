@@ -1,0 +1,1 @@
+"""Building models from recordings. Decoding imports nothing from here."""
