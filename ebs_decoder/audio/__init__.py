@@ -1,0 +1,16 @@
+"""Any recording in, mono float32 at 16 kHz out."""
+
+from .load import Audio, AudioBlocks, AudioSource, load_audio, open_audio
+from .resample import StreamResampler
+from .samples import MAX_SECONDS, SAMPLE_RATE
+
+__all__ = [
+    "MAX_SECONDS",
+    "SAMPLE_RATE",
+    "Audio",
+    "AudioBlocks",
+    "AudioSource",
+    "StreamResampler",
+    "load_audio",
+    "open_audio",
+]

@@ -1,0 +1,136 @@
+"""From a path, file object or array to 16 kHz samples, whole or in blocks."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import AudioError
+from ..files import StrPath
+from .channels import Mixer
+from .resample import Resampler
+from .samples import (
+    SAMPLE_RATE,
+    Samples,
+    as_array,
+    check_channels,
+    check_length,
+    check_rate,
+    integer_bits,
+    to_float,
+)
+from .sound_file import FileFrames
+
+_BLOCK_FRAMES = 1 << 17
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Audio:
+    """A recording as the models take it."""
+
+    samples: Samples  # mono at 16 kHz, C-contiguous, writable, never the caller's memory
+    duration: float  # seconds, of the original
+    sample_rate: int  # Hz, of the original
+
+
+AudioSource: TypeAlias = StrPath | IO[bytes] | ArrayLike | Audio
+
+
+class AudioBlocks:
+    """Iterates over a recording in mono 16 kHz blocks of a few seconds. A block may be empty."""
+
+    def __init__(
+        self, read: Callable[[int], Iterator[Samples]], rate: int, channels: int, channel: int | None
+    ) -> None:
+        check_channels(channels, channel)
+        self.sample_rate = rate
+        self._read = read
+        self._channels = channels
+        self._channel = 0 if channels == 1 else channel
+        self._frames = 0
+
+    @property
+    def duration(self) -> float:
+        """Seconds read so far: the recording's length once the blocks have run out."""
+        return self._frames / self.sample_rate
+
+    def __iter__(self) -> Iterator[Samples]:
+        mixer = Mixer(self._channels)
+        if self._channel is None:
+            for block in self._read(_BLOCK_FRAMES):
+                mixer.observe(block)
+        resampler = Resampler(self.sample_rate)
+        self._frames = 0
+        for block in self._read(_BLOCK_FRAMES):
+            self._frames += len(block)
+            mono = mixer.mix(block) if self._channel is None else block[:, self._channel]
+            yield resampler.convert(mono, last=len(block) < _BLOCK_FRAMES)
+
+
+def load_audio(source: AudioSource, sample_rate: int | None = None, *, channel: int | None = None) -> Audio:
+    """Read a path, a binary file object, or an array at ``sample_rate`` Hz. An ``Audio`` passes through.
+
+    ``channel`` picks one channel, counting from 0. By default all are mixed.
+    """
+    if isinstance(source, Audio):
+        return source
+    if isinstance(source, np.ndarray):  # a context manager would be a noticeable share of a short decode
+        return _join(_array_blocks(source, sample_rate, channel))
+    with open_audio(source, sample_rate, channel=channel) as blocks:
+        return _join(blocks)
+
+
+@contextmanager
+def open_audio(
+    source: AudioSource, sample_rate: int | None = None, *, channel: int | None = None
+) -> Iterator[AudioBlocks]:
+    """Like ``load_audio``, in constant memory. Damage late in a file is raised when it is reached."""
+    if isinstance(source, Audio):
+        yield _array_blocks(source.samples, SAMPLE_RATE, None)
+        return
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+        yield _array_blocks(source, sample_rate, channel)
+        return
+    file: Any = source
+    name = os.fspath(file) if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
+    try:
+        with ExitStack() as stack:
+            frames = FileFrames(file, stack)
+            if sample_rate not in (None, frames.rate):
+                raise AudioError(f"its rate is {frames.rate} Hz, not {sample_rate}; leave sample_rate out")
+            yield AudioBlocks(frames.blocks, frames.rate, frames.channels, channel)
+    except AudioError as error:
+        raise AudioError(f"{name if isinstance(name, str) else 'audio stream'}: {error}") from None
+
+
+def _array_blocks(samples: Any, sample_rate: int | None, channel: int | None) -> AudioBlocks:
+    array = as_array(samples)
+    rate = check_rate(sample_rate)
+    if array.ndim == 1:
+        array = array[:, None]
+    elif 0 < len(array) < array.shape[1] or not array.shape[1]:
+        array = array.T
+    check_length(len(array), rate)
+    bits = integer_bits(array)
+
+    def read(size: int) -> Iterator[Samples]:
+        for start in range(0, len(array) + 1, size):
+            yield to_float(array[start : start + size], bits)
+
+    return AudioBlocks(read, rate, array.shape[1], channel)
+
+
+def _join(blocks: AudioBlocks) -> Audio:
+    iterator = iter(blocks)
+    samples = next(iterator)
+    if (second := next(iterator, None)) is not None:
+        # A bytearray grows in place, where concatenating would hold the recording twice.
+        joined = bytearray(samples.data) + second.data
+        for block in iterator:
+            joined += block.data
+        samples = np.frombuffer(joined, np.float32)
+    return Audio(samples, blocks.duration, blocks.sample_rate)

@@ -1,0 +1,176 @@
+"""Reading sound files, and catching the damage that libsndfile passes over in silence."""
+
+import os
+import re
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import IO
+
+import numpy as np
+import soundfile
+
+from ..errors import AudioError
+from ..files import StrPath
+from .samples import Samples, check_channels, check_length, check_rate, to_float
+
+MAX_PIPED_BYTES = 4 << 30
+_HEAD_BYTES = 4096
+_UNKNOWN_FRAMES = 1 << 62
+_CONVERT = "convert it with: ffmpeg -i INPUT OUTPUT.wav"
+_TRUNCATED = f"the file is truncated or damaged; fetch it again or, to keep what is left, {_CONVERT}"
+_UNSUPPORTED = (
+    (rb"NIST_1A.*shorten", "shorten-compressed SPHERE is not supported; unpack it with: sph2pipe -f wav"),
+    (rb"....ftyp", f"M4A and MP4 are not supported; {_CONVERT}"),
+    (rb"\x1aE\xdf\xa3", f"WebM and Matroska are not supported; {_CONVERT}"),
+    (rb"\Z", "the input is empty (0 bytes); record or fetch it again"),
+)
+_SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size) *: (-?\d+) \(should be (\d+)\)", re.MULTILINE)
+
+
+class _Forward(soundfile.SoundFile):
+    """soundfile seeks after every read, which garbles MP3 and fails on FLAC of unknown length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class FileFrames:
+    """An open recording that can be read more than once. ``stack`` closes it."""
+
+    def __init__(self, source: StrPath | IO[bytes], stack: ExitStack) -> None:
+        self._stack = stack
+        try:
+            self._file = self._rewindable(source)
+            self._head = self._file.read(_HEAD_BYTES)
+            self._mend_piped_wav()
+        except OSError as cause:
+            raise AudioError(cause.strerror or f"cannot be read ({cause})") from None
+        sound = self._open()
+        self._unread: _Forward | None = sound
+        self.rate = check_rate(sound.samplerate)
+        self.channels: int = sound.channels
+        check_channels(self.channels, None)
+        # Only a Xing or Info frame gives an MP3's length; without one it is an estimate.
+        estimated = sound.format == "MP3" and not re.search(rb"Xing|Info", self._after_id3())
+        self._promised = 0 if estimated or sound.frames >= _UNKNOWN_FRAMES else sound.frames
+        check_length(self._promised, self.rate)
+        if self._is_cut_short(sound):
+            raise AudioError(_TRUNCATED)
+
+    def blocks(self, size: int) -> Iterator[Samples]:
+        """(frames, channels) blocks from the start. The last is shorter than ``size``, and may be empty."""
+        sound, self._unread = self._unread or self._open(), None
+        frames = 0
+        while True:
+            try:
+                block = sound.read(out=np.empty((size, self.channels), np.float32))
+            except soundfile.LibsndfileError:
+                raise AudioError(_TRUNCATED) from None
+            frames += len(block)
+            check_length(frames, self.rate)
+            if len(block) < size and frames < self._promised:
+                raise AudioError(_TRUNCATED)
+            yield to_float(block)
+            if len(block) < size:
+                return
+
+    def _rewindable(self, source: StrPath | IO[bytes]) -> IO[bytes]:
+        if not isinstance(source, str | os.PathLike):
+            return self._copy(source)
+        if "\0" in str(source):
+            raise AudioError("a file name cannot hold a NUL character")
+        file = self._stack.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
+        return file if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else self._copy(file)
+
+    def _copy(self, stream: IO[bytes]) -> IO[bytes]:
+        copy = self._stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20))  # noqa: SIM115
+        try:
+            if isinstance(stream.read(0), str):
+                raise AudioError("the file is open as text; open it with 'rb', or pass sys.stdin.buffer")
+        except ValueError as cause:
+            raise AudioError(f"cannot be read ({cause})") from None
+        while data := stream.read(1 << 20):
+            copy.write(data)
+            if copy.tell() > MAX_PIPED_BYTES:
+                raise AudioError(f"piped input is limited to {MAX_PIPED_BYTES >> 30} GiB; save it as a file")
+        copy.seek(0)
+        return copy
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        here = self._file.tell()
+        self._file.seek(position)
+        data = self._file.read(size)
+        self._file.seek(here)
+        return data
+
+    def _mend_piped_wav(self) -> None:
+        """A writer that cannot seek back may leave a data size of 0, which libsndfile believes."""
+        if self._head[:4] != b"RIFF":
+            return
+        position = 12
+        for _ in range(256):
+            header = self._read_at(position, 8)
+            size = int.from_bytes(header[4:], "little")
+            if len(header) < 8 or header[:4] == b"data":
+                break
+            position += 8 + size + size % 2
+        if header[:4] == b"data" and len(header) < 8:
+            raise AudioError(_TRUNCATED)
+        if header != b"data\0\0\0\0" or self._read_at(position + 8, 4) in (b"", b"LIST", b"id3 ", b"ID3 "):
+            return
+        if not isinstance(self._file, tempfile.SpooledTemporaryFile):
+            self._file.seek(0)
+            self._file = self._copy(self._file)
+        for field in (4, position + 4):
+            self._file.seek(field)
+            self._file.write(b"\xff\xff\xff\xff")
+
+    def _open(self) -> _Forward:
+        self._file.seek(0)
+        copied = isinstance(self._file, tempfile.SpooledTemporaryFile)
+        try:
+            # libsndfile closes a descriptor that it fails to open, so it gets its own.
+            sound = _Forward(self._file if copied else os.dup(self._file.fileno()), "r")
+        except soundfile.LibsndfileError as cause:
+            for signature, problem in _UNSUPPORTED:
+                if re.match(signature, self._head, re.DOTALL):
+                    raise AudioError(problem) from None
+            raise AudioError(
+                f"not readable as audio ({cause.error_string.rstrip('.')}); if it is a recording, {_CONVERT}"
+            ) from None
+        self._stack.callback(sound.close)
+        return sound
+
+    def _after_id3(self) -> bytes:
+        """The start of an MP3's first frame."""
+        if self._head[:3] != b"ID3":
+            return self._head[:64]
+        tag = sum((byte & 0x7F) << (21 - 7 * i) for i, byte in enumerate(self._head[6:10]))
+        return self._read_at(10 + tag, 64)
+
+    def _is_cut_short(self, sound: _Forward) -> bool:
+        if sound.format == "NIST":
+            count = re.search(rb"sample_count -i (\d{1,18})", self._head)
+            return count is not None and int(count[1]) > sound.frames * sound.channels
+        if sound.format == "OGG":
+            return not self._ogg_is_closed()
+        sizes = _SHORT_DATA.search(sound.extra_info)
+        return sizes is not None and int(sizes[1]) > int(sizes[2]) + 1 and not _is_placeholder(int(sizes[1]))
+
+    def _ogg_is_closed(self) -> bool:
+        """Whether the file ends with a whole page that carries the end-of-stream flag."""
+        here = self._file.tell()
+        size = self._file.seek(0, os.SEEK_END)
+        self._file.seek(here)
+        tail = self._read_at(max(size - (1 << 17), 0), 1 << 17)
+        page = tail[max(tail.rfind(b"OggS\0"), 0) :]
+        if len(page) < 27 or not page[5] & 4:
+            return False
+        return len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
+def _is_placeholder(size: int) -> bool:
+    """SoX, arecord, GStreamer and FFmpeg write sizes near 2 or 4 GiB when their output is a pipe."""
+    return 0x7F000000 <= size <= 0x80000100 or size >= 0xFFFF0000
