@@ -1,0 +1,10 @@
+"""Word lists, JSGF, FSG and OpenFst automata, compiled with a lexicon into graphs of phones or classes.
+
+Each reader builds an `Automaton` of tokens as typed. `compiler` takes it from there, in the same steps for all.
+"""
+
+from .grammar import Grammar
+from .lexicon import Lexicon, Pronunciation
+from .word_graph import WordGraph
+
+__all__ = ["Grammar", "Lexicon", "Pronunciation", "WordGraph"]

@@ -1,0 +1,91 @@
+"""The weighted acceptor that readers build and the compiler's steps pass along."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .limits import MAX_WORD_ARCS, too_large
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A label that consumes nothing, and goes with the label before it."""
+
+    text: str
+
+
+class Arc(NamedTuple):
+    source: int
+    target: int
+    label: Any  # None consumes nothing. Each step of the compiler says what its other labels are.
+    weight: float  # natural log, higher is better
+
+
+@dataclass(eq=False)
+class Automaton:
+    """Start state 0."""
+
+    name: str  # for error messages
+    limit: int = MAX_WORD_ARCS
+    states: int = 1
+    arcs: list[Arc] = field(default_factory=list)
+    final: dict[int, float] = field(default_factory=dict)
+    places: dict[str, str] = field(default_factory=dict)  # where each token was first typed
+    state_names: dict[int, str] = field(default_factory=dict)  # the numbers that the user's file gave
+
+    def add_state(self) -> int:
+        self.states += 1
+        return self.states - 1
+
+    def add_arc(self, source: int, target: int, label: Hashable = None, weight: float = 0.0) -> None:
+        if len(self.arcs) >= self.limit:
+            raise too_large(self.name, self.limit, "arcs")
+        self.arcs.append(Arc(source, target, label, weight))
+
+    def add_path(self, source: int, target: int, labels: Sequence[Hashable], weight: float = 0.0) -> None:
+        for label in labels[:-1]:
+            step = self.add_state()
+            self.add_arc(source, step, label, weight)
+            source, weight = step, 0.0
+        self.add_arc(source, target, labels[-1] if labels else None, weight)
+
+    def add_phrase(self, source: int, target: int, text: str, place: str, weight: float = 0.0) -> None:
+        """Add the tokens of ``text``, as typed at ``place``."""
+        tokens = text.split()
+        for token in tokens:
+            self.places.setdefault(token, place)
+        self.add_path(source, target, tokens, weight)
+
+    def without_arcs(self) -> "Automaton":
+        return Automaton(
+            self.name, self.limit, self.states, [], dict(self.final), self.places, self.state_names
+        )
+
+    def outgoing(self) -> list[list[Arc]]:
+        arcs: list[list[Arc]] = [[] for _ in range(self.states)]
+        for arc in self.arcs:
+            arcs[arc.source].append(arc)
+        return arcs
+
+    def trimmed(self) -> "Automaton":
+        """Only the arcs that lie on a path from the start to a final state. States keep their numbers."""
+        reached = reachable([0], ((arc.source, arc.target) for arc in self.arcs))
+        useful = reached & reachable(self.final, ((arc.target, arc.source) for arc in self.arcs))
+        result = self.without_arcs()
+        result.arcs = [arc for arc in self.arcs if arc.source in useful and arc.target in useful]
+        result.final = {state: weight for state, weight in self.final.items() if state in useful}
+        return result
+
+
+def reachable(starts: Iterable[Any], edges: Iterable[tuple[Any, Any]]) -> set[Any]:
+    following: dict[Any, list[Any]] = {}
+    for source, target in edges:
+        following.setdefault(source, []).append(target)
+    seen = set(starts)
+    pending = list(seen)
+    while pending:
+        for target in following.get(pending.pop(), ()):
+            if target not in seen:
+                seen.add(target)
+                pending.append(target)
+    return seen
