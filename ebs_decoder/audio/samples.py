@@ -23,7 +23,7 @@ def check_rate(rate: object) -> int:
         raise AudioError("an array of samples needs its rate: pass sample_rate, in Hz")
     if not isinstance(rate, Real) or not MIN_RATE <= float(rate) <= MAX_RATE or float(rate) % 1:
         raise AudioError(
-            f"cannot use a sample rate of {rate!r}: it must be a whole number of Hz from {MIN_RATE} to {MAX_RATE}"
+            f"cannot use a sample rate of {rate!r}: give a whole number of Hz, {MIN_RATE} to {MAX_RATE}"
         )
     return int(float(rate))
 

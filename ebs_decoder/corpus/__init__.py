@@ -1,0 +1,8 @@
+"""Lists of recordings: manifests, labels, corpora as distributed, and the inputs of a batch."""
+
+from .folders import read_corpus
+from .inputs import Input, expand_inputs, output_stems
+from .manifest import read_manifest
+from .records import Span, Utterance
+
+__all__ = ["Input", "Span", "Utterance", "expand_inputs", "output_stems", "read_corpus", "read_manifest"]

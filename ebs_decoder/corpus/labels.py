@@ -1,0 +1,161 @@
+"""Phone labels from TIMIT ``.phn``, CTM and Praat TextGrid files."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+
+from ..audio import open_audio
+from ..errors import AudioError, DataError
+from ..timit_phones import TIMIT_CLOSURES, TIMIT_TO_ARPABET
+from .records import Span
+from .text_files import raise_problems, read_lines
+
+_SUFFIXES = (".phn", ".PHN", ".TextGrid", ".textgrid", ".TEXTGRID", ".ctm", ".CTM")
+_SHARED_NAMES = ("phones.ctm", "phones.ctm.gz")
+_PAUSES = {"", "sil", "sp", "<sil>", "!sil", "<eps>", "<s>", "</s>"}
+_NOISES = {"spn", "nsn", "+spn+", "+nsn+", "<unk>"}  # neither a phone nor silence: left unlabelled
+_TIMIT_ONLY = {"h#", "epi", *TIMIT_CLOSURES}
+_ROUNDING = 0.0101  # seconds of overlap that times written with two decimals can show
+
+Placed = list[tuple[str, Span]]  # spans as written, each with its place in its file
+
+
+class LabelReader:
+    """Finds and reads recordings' labels. A CTM file that serves many recordings is read once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._shared = next(filter(os.path.isfile, (folder / name for name in _SHARED_NAMES)), None)
+        self._ctm = cache(_group_ctm)
+        self._owners: dict[tuple[Path, str], Path] = {}
+
+    def read(self, audio: Path, labels: Path | None = None) -> tuple[Span, ...] | None:
+        """From ``labels``, or else a file beside the audio, or else the folder's shared CTM."""
+        beside = (audio.parent / f"{audio.stem}{suffix}" for suffix in _SUFFIXES)
+        labels = labels or next(filter(os.path.isfile, beside), None)
+        if labels is None:
+            placed = self._read_ctm(self._shared, audio) if self._shared else []
+            return _normalise(placed) if placed else None
+        suffix = Path(labels.name.lower().removesuffix(".gz")).suffix
+        if suffix == ".phn":
+            placed = _read_phn(labels, audio)
+        elif suffix == ".textgrid":
+            placed = _read_textgrid(labels)
+        elif suffix == ".ctm":
+            placed = self._read_ctm(labels, audio)
+        else:
+            raise DataError(f"{labels}: labels must be in a .phn, .ctm or .TextGrid file")
+        if not placed:
+            raise DataError(f"{labels}: holds no labels for '{audio.stem}'")
+        return _normalise(placed)
+
+    def _read_ctm(self, path: Path, audio: Path) -> Placed:
+        groups = self._ctm(path)
+        if len(groups) == 1 and path != self._shared and path.name.startswith(f"{audio.stem}."):
+            (lines,) = groups.values()
+        else:
+            lines = groups.get(audio.stem) or groups.get(audio.name, [])
+        owner = self._owners.setdefault((path, audio.stem), audio)
+        if lines and owner != audio:
+            raise DataError(f"{path}: '{audio.stem}' could mean {owner} or {audio}; rename one of them")
+        return _parse(path, lines, _ctm_span)
+
+
+def _records(path: Path) -> Iterator[tuple[int, str]]:
+    return ((n, line) for n, line in read_lines(path) if not line.lstrip().startswith((";;", "#")))
+
+
+def _group_ctm(path: Path) -> dict[str, list[tuple[int, str]]]:
+    groups: dict[str, list[tuple[int, str]]] = {}
+    for number, line in _records(path):
+        groups.setdefault(line.split(maxsplit=1)[0], []).append((number, line))
+    return groups
+
+
+def _parse(path: Path, lines: list[tuple[int, str]], span: Callable[[list[str]], Span]) -> Placed:
+    placed, problems = [], []
+    name = str(path)
+    for number, line in lines:
+        try:
+            placed.append((f"{name}:{number}", span(line.split())))
+        except DataError as problem:
+            problems.append(f"{name}:{number}: {problem}, not {line.strip()[:60]!r}")
+    raise_problems(problems)
+    return placed
+
+
+def _ctm_span(fields: list[str]) -> Span:
+    try:
+        start, duration = (float(field.replace(",", ".")) for field in fields[2:4])
+        return Span(fields[4], start, round(start + duration, 7))
+    except (ValueError, IndexError):
+        raise DataError("expected 'name channel start duration phone', in seconds") from None
+
+
+def _read_phn(path: Path, audio: Path) -> Placed:
+    try:
+        with open_audio(audio) as blocks:
+            rate = blocks.sample_rate
+    except AudioError as error:
+        raise DataError(str(error)) from None
+
+    def span(fields: list[str]) -> Span:
+        if len(fields) != 3 or not all(re.fullmatch(r"[0-9]{1,12}", field) for field in fields[:2]):
+            raise DataError("expected 'start end phone', in whole samples")
+        return Span(fields[2], int(fields[0]) / rate, int(fields[1]) / rate)
+
+    return _parse(path, list(_records(path)), span)
+
+
+def _read_textgrid(path: Path) -> Placed:
+    from praatio import textgrid
+
+    try:
+        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=True, reportingMode="silence")
+    except OSError as cause:
+        raise DataError(f"{path}: {cause.strerror}") from None
+    except Exception as cause:  # praatio fails in many ways on damaged text
+        detail = " ".join(str(cause).split())[:100]
+        raise DataError(f"{path}: not a readable TextGrid ({detail}); save it from Praat as text") from None
+    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
+    chosen = [tier for tier in tiers if re.search(r"\b(phon(e|eme)?s?|phn)$", tier.name.lower())] or tiers
+    if len(chosen) != 1:
+        raise DataError(f"{path}: name one interval tier 'phones'; it has {[tier.name for tier in tiers]}")
+    (tier,) = chosen
+    if tier.entries and tier.entries[-1].end < tier.maxTimestamp - _ROUNDING:
+        raise DataError(f"{path}: the phone tier breaks off at {tier.entries[-1].end} s; is it truncated?")
+    return [
+        (f"{path}: interval {number}", Span(label.strip(), start, end))
+        for number, (start, end, label) in enumerate(tier.entries, 1)
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _bare(label: str) -> str:
+    """Lower case, without a stress digit or Kaldi's word-position suffix."""
+    return re.sub(r"(?<=[a-z])[012]?(_[beis])?$", "", label.lower())
+
+
+def _normalise(placed: Placed) -> tuple[Span, ...]:
+    is_timit = any(_bare(span.label) in _TIMIT_ONLY for _, span in placed)
+    spans: list[Span] = []
+    problems = []
+    reached = 0.0
+    for place, (written, start, end) in sorted(placed, key=lambda item: item[1][1:]):
+        name = _bare(written)
+        if not 0 <= start <= end < math.inf:
+            problems.append(f"{place}: cannot run from {start} s to {end} s")
+        elif start < reached - _ROUNDING:
+            problems.append(f"{place}: starts at {start} s, before the last label's end at {reached} s")
+        elif name not in TIMIT_TO_ARPABET and name not in _PAUSES and name not in _NOISES:
+            problems.append(f"{place}: {written!r} is not an ARPAbet or TIMIT phone")
+        elif end > reached:
+            name = "pau" if name in _PAUSES else name
+            label = None if name in _NOISES else name if is_timit else TIMIT_TO_ARPABET[name]
+            if label and end > start:
+                spans.append(Span(label, max(start, reached), end))
+            reached = end
+    raise_problems(problems)
+    return tuple(spans)

@@ -1,0 +1,42 @@
+"""Reading the text files of a corpus, and reporting all their faults at once."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import DataError
+
+MAX_TEXT_CHARACTERS = 1 << 29
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. A name ending in ``.gz`` is unpacked."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_TEXT_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, EOFError, ValueError, zlib.error) as cause:
+        raise DataError(f"{path}: {getattr(cause, 'strerror', None) or cause}") from None
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise DataError(f"{path}: larger than the limit of {MAX_TEXT_CHARACTERS >> 20} MiB; split it")
+    if "\0" in text:
+        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8")
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def locate(name: str, *folders: Path) -> Path:
+    """A listed path within the first folder that has it, or else within the first. It may be from Windows."""
+    spellings = dict.fromkeys((os.path.expanduser(name), name.replace("\\", "/")))
+    candidates = [folder / spelling for folder in folders for spelling in spellings]
+    return next(filter(os.path.exists, candidates), candidates[0])
+
+
+def raise_problems(problems: Iterable[str]) -> None:
+    """Raise one error with a line for each problem, if there is any."""
+    lines = list(dict.fromkeys(line for problem in problems for line in problem.split("\n")))
+    if lines:
+        raise DataError("\n".join(lines))
