@@ -1,0 +1,80 @@
+"""Broad-class labels from phone labels whose stops cover closure and release together."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..acoustic.filterbank import BIN_HZ, power_spectra
+from ..acoustic.model import SAMPLE_RATE, Floats
+from ..phonetics import AFFRICATES, PHONE_CLASSES, SILENCE, VOWELS
+
+_STEP = 0.005
+_WINDOW = 128  # 8 ms, short enough to resolve a burst
+_MIN_BURST_RISE_DB = 7.0
+_MAX_FLAP_SECONDS = 0.065
+_MAX_FLAP_DIP_DB = 22.0
+_AFFRICATE_BURST_SECONDS = 0.015
+
+
+class PhoneSpan(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def start(self) -> float: ...
+    @property
+    def end(self) -> float: ...
+
+
+class ClassSpan(NamedTuple):
+    label: str
+    phone: str
+    start: float
+    end: float
+
+
+def class_spans(samples: Floats, phones: Iterable[PhoneSpan]) -> list[ClassSpan]:
+    """Split each ARPAbet stop at its burst. One with no burst is all closure; a flapped T or D is SC."""
+    phones = list(phones)
+    step = round(_STEP * SAMPLE_RATE)
+    power = power_spectra(samples, step, _WINDOW)
+    high = 10 * np.log10(power[:, round(1500 / BIN_HZ) :].sum(axis=1) + 1e-10)
+    low = 10 * np.log10(power[:, round(250 / BIN_HZ) : round(1500 / BIN_HZ)].sum(axis=1) + 1e-10)
+    labels = [SILENCE, *(span.label for span in phones), SILENCE]
+    spans = []
+    for before, after, span in zip(labels, labels[2:], phones, strict=False):
+        phone, start, end = span.label, span.start, span.end
+        first, last = round(start / _STEP), min(round(end / _STEP), len(power))
+        if len(PHONE_CLASSES[phone]) == 1 or last - first < 3:
+            spans.append(ClassSpan(PHONE_CLASSES[phone][-1], phone, start, end))
+            continue
+        rise, burst = _steepest_rise(high, first, last)
+        burst_time = burst * _STEP
+        dip = low[max(first - 4, 0) : last + 4].max() - low[first:last].min()
+        flappable = phone in ("T", "D") and before in (*VOWELS, "R") and after in VOWELS
+        if flappable and end - start < _MAX_FLAP_SECONDS and dip < _MAX_FLAP_DIP_DB:
+            spans.append(ClassSpan("SC", phone, start, end))
+        elif phone in AFFRICATES:
+            burst_time = min(burst_time, (start + end) / 2)
+            frication = min(burst_time + _AFFRICATE_BURST_SECONDS, (burst_time + end) / 2)
+            spans.append(ClassSpan(SILENCE, phone, start, burst_time))
+            spans.append(ClassSpan("ST", phone, burst_time, frication))
+            spans.append(ClassSpan("Fr", phone, frication, end))
+        elif after not in (*VOWELS, "R", "L", "W", "Y") and (rise < _MIN_BURST_RISE_DB or burst > last - 3):
+            spans.append(ClassSpan(SILENCE, phone, start, end))
+        else:
+            spans.append(ClassSpan(SILENCE, phone, start, burst_time))
+            spans.append(ClassSpan("ST", phone, burst_time, end))
+    return [span for span in spans if span.end > span.start]
+
+
+def _steepest_rise(level: Floats, first: int, last: int) -> tuple[float, int]:
+    """The size and frame of the burst: the first rise that comes near the interval's steepest."""
+    frames = np.arange(first + 1, last - 1)
+    rise = np.maximum(level[frames], level[frames + 1]) - np.maximum(level[frames - 1], level[np.maximum(frames - 2, 0)])
+    # A voice onset can be steeper than the burst before it.
+    strong = rise >= min(rise.max(), max(0.6 * rise.max(), _MIN_BURST_RISE_DB))
+    best = int(strong.argmax())
+    while best + 1 < len(rise) and rise[best + 1] > rise[best]:
+        best += 1
+    return float(rise[best]), int(frames[best])
