@@ -1,0 +1,88 @@
+"""The paper model's training data: a seeded choice of recordings, with a broad class for each frame."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..acoustic.model import SAMPLE_RATE, Floats
+from ..acoustic.short_time import HOP
+from ..audio import load_audio
+from ..corpus import Span, Utterance
+from ..errors import DataError
+from ..phonetics import CLASSES, SILENCE
+from ..timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
+from .labels import ClassSpan, class_spans
+
+MAX_UTTERANCES = 1000  # as in the paper
+UNLABELLED = -1
+FRAME_SECONDS = HOP / SAMPLE_RATE
+_AFFRICATE_BURST_SECONDS = 0.015
+NARROW_SHARE = 0.2
+NOISY_SHARE = 0.3
+PADDED_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    samples: Floats
+    speaker: str
+    spans: Sequence[ClassSpan]
+
+    def frames(self, span: ClassSpan) -> range:
+        last = len(self.samples) // HOP
+        return range(*(min(round(time / FRAME_SECONDS), last) for time in (span.start, span.end)))
+
+    def classes(self) -> np.ndarray:
+        """(frames,) indices into CLASSES, or UNLABELLED."""
+        classes = np.full(len(self.samples) // HOP, UNLABELLED, np.int8)
+        for span in self.spans:
+            classes[self.frames(span)] = CLASSES.index(span.label)
+        return classes
+
+
+def training_clips(utterances: Sequence[Utterance], seed: int = 0) -> Iterator[Clip]:
+    """At most MAX_UTTERANCES of the labelled utterances, some as another channel would have recorded them."""
+    labelled = [(utterance, utterance.phones) for utterance in utterances if utterance.phones]
+    if not labelled:
+        raise DataError("no utterance has phone labels to train on")
+    random = np.random.default_rng(seed)
+    for index in random.permutation(len(labelled))[:MAX_UTTERANCES]:
+        utterance, phones = labelled[index]
+        samples = load_audio(utterance.audio).samples
+        if len(samples) >= HOP:
+            spans = _timit_spans(phones) if phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
+            yield _rerecorded(Clip(samples, utterance.speaker, spans), random)
+
+
+def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
+    """TIMIT labels closures itself, so only affricates are left to split."""
+    spans = []
+    for label, start, end in phones:
+        classes, phone = TIMIT_CLASSES[label], TIMIT_TO_ARPABET[label]
+        if phone is None:
+            continue
+        if len(classes) > 1:
+            frication = min(start + _AFFRICATE_BURST_SECONDS, (start + end) / 2)
+            spans.append(ClassSpan(classes[0], phone, start, frication))
+            start = frication
+        spans.append(ClassSpan(classes[-1], phone, start, end))
+    return spans
+
+
+def _rerecorded(clip: Clip, random: np.random.Generator) -> Clip:
+    """By chance: steady coloured noise, the band of 8 kHz audio, and digital zeros after the end."""
+    samples, spans = clip.samples, clip.spans
+    size = 1 << len(samples).bit_length()
+    hz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
+    if random.random() < NOISY_SHARE:
+        colour = np.maximum(hz, 100) ** random.uniform(-1, 0)
+        noise = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * colour)[: len(samples)]
+        samples = samples + noise * samples.std() / noise.std() * 10 ** (random.uniform(-40, -20) / 20)
+    if random.random() < NARROW_SHARE:
+        samples = np.fft.irfft(np.fft.rfft(samples, size) * np.interp(hz, [3600, 4000], [1, 0]))[: len(samples)]
+    if random.random() < PADDED_SHARE:
+        end = len(samples) / SAMPLE_RATE
+        samples = np.pad(samples, (0, SAMPLE_RATE // 2))
+        spans = [*spans, ClassSpan(SILENCE, SILENCE, end, end + 0.5)]
+    return Clip(samples.astype(np.float32), clip.speaker, spans)
