@@ -1,0 +1,1 @@
+"""Lattices, their paths and their file formats."""

@@ -1,0 +1,24 @@
+"""The beam search. It sees a score matrix and a graph, nothing else."""
+
+from ..lattice.dag import MAX_N, Distinct
+from ..lattice.path import Path, Span, WordSpan
+from .beam import Partial, Search, search
+from .graph import Graph
+from .paths import StatePath
+from .trellis import NoPathError, TooShortError, Trellis
+
+__all__ = [
+    "MAX_N",
+    "Distinct",
+    "Graph",
+    "NoPathError",
+    "Partial",
+    "Path",
+    "Search",
+    "Span",
+    "StatePath",
+    "TooShortError",
+    "Trellis",
+    "WordSpan",
+    "search",
+]

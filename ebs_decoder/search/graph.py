@@ -1,0 +1,191 @@
+"""A phone graph spelled out in one model's HMM states: what the search walks.
+
+Each phone arc becomes a chain of states for each realisation. Chains leave from and arrive at junctions, the
+phone graph's states, which take no time. Arcs that differ only in source and weight share their chains.
+"""
+
+import heapq
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import GrammarError
+from ..phone_graph import NONE, PhoneGraph
+from ..phonetics import CLASSES
+from ..topology import Topology
+from .records import BLOCK, EXIT, JUNCTION, LINK, PIECE_NAMES, SOURCES, STATE
+
+MAX_STATES = 30_000_000
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Immutable flat arrays; ``records`` describes their fields."""
+
+    phones: tuple[str, ...]
+    words: tuple[str, ...]
+    tags: tuple[tuple[str, ...], ...]
+    states: np.ndarray  # STATE, padded with unreachable states to whole blocks
+    names: np.ndarray  # PIECE_NAMES, one a state
+    exit_start: NDArray[np.uint32]  # (blocks + 1,) each block's range of exits
+    exits: np.ndarray  # EXIT
+    junctions: np.ndarray  # JUNCTION, and a last one that closes the range of entries
+    entries: np.ndarray  # LINK to a chain's first state, by junction
+    source_range: np.ndarray  # SOURCES, one a state
+    sources: np.ndarray  # LINK to a junction: the entries again, by state
+    columns: int  # the narrowest score matrix that the graph can read
+
+    @staticmethod
+    def build(phone_graph: PhoneGraph, topology: Topology, *, word_penalty: float = 0.0) -> "Graph":
+        """Expand ``phone_graph``. Each word costs ``word_penalty``."""
+        arcs = phone_graph
+        spelling = _Spelling(arcs, topology)
+        model_arc, arc_group = _share(arcs)
+
+        group_symbol = arcs.symbol[model_arc]
+        chain_group, chain_way = _ranges(spelling.first_way[group_symbol], spelling.ways[group_symbol])
+        chain_arc, length = model_arc[chain_group], spelling.length[chain_way]
+        count = int(length.sum())
+        if count > MAX_STATES:
+            raise GrammarError(f"the grammar needs {count:,} HMM states; the limit is {MAX_STATES:,}")
+        state_chain, template = _ranges(spelling.first_state[chain_way], length)
+        last = np.cumsum(length) - 1
+        first = last - length + 1
+
+        template = np.append(template, np.full(-count % BLOCK, -1))
+        states, names = spelling.states.take(template), spelling.names.take(template)
+        for field in ("word", "tag", "pause"):
+            names[field][:count] = getattr(arcs, field)[chain_arc][state_chain]
+        names["junction"][last] = arcs.target[chain_arc]
+
+        exits = np.zeros(len(last), EXIT)
+        exits["lane"], exits["junction"] = last % BLOCK, arcs.target[chain_arc]
+        exits["word"] = arcs.word[chain_arc]
+        after_word = _after_a_word(arcs)[arcs.source]
+        exits["opens"] = (np.bincount(arc_group, after_word, len(model_arc)) == 0)[chain_group]
+
+        first_chain = np.searchsorted(chain_group, arc_group)
+        entry_arc, entry_chain = _ranges(first_chain, spelling.ways[arcs.symbol])
+        weight = arcs.weight - word_penalty * (arcs.word != NONE)
+        entries = np.zeros(len(entry_arc), LINK)
+        entries["to"] = first[entry_chain]
+        entries["weight"] = weight[entry_arc] + spelling.weight[chain_way[entry_chain]]
+        entry_junction = arcs.source[entry_arc]
+        junctions = np.zeros(len(arcs.final) + 1, JUNCTION)
+        junctions["first"] = np.searchsorted(entry_junction, np.arange(len(junctions)))
+        junctions["final"][:-1] = arcs.final
+
+        by_state = np.argsort(entry_chain, kind="stable")
+        sources = entries.take(by_state)
+        sources["to"] = entry_junction[by_state]
+        bounds = np.searchsorted(entry_chain[by_state], np.arange(len(first) + 1))
+        source_range = np.zeros(len(states), SOURCES)
+        source_range["first"][first], source_range["stop"][first] = bounds[:-1], bounds[1:]
+
+        return Graph(
+            phones=spelling.phones,
+            words=arcs.words,
+            tags=arcs.tags,
+            states=states,
+            names=names,
+            exit_start=np.searchsorted(last, np.arange(0, len(states) + 1, BLOCK)).astype(np.uint32),
+            exits=exits,
+            junctions=junctions,
+            entries=entries,
+            source_range=source_range,
+            sources=sources,
+            columns=int(states["unit"].max(initial=0)) + 1,
+        )
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # Unpickled buffers may be read-only or misaligned, and numba would compile again for those.
+        self.__dict__.update({k: v.copy() if isinstance(v, np.ndarray) else v for k, v in state.items()})
+
+    @cached_property
+    def units(self) -> Indices:
+        """The columns of the score matrix that the graph reads, ascending."""
+        return np.unique(self.states["unit"][self.names["label"] != NONE]).astype(np.intp)
+
+    @cached_property
+    def min_frames(self) -> int:
+        """The length of the shortest path, at least one frame."""
+        last = np.flatnonzero(self.names["junction"] != NONE)
+        first = self.entries["to"].astype(np.intp)
+        last = last[np.searchsorted(last, first)]
+        steps = list(zip((last - first + 1).tolist(), self.names["junction"][last].tolist(), strict=True))
+        bounds = self.junctions["first"].tolist()
+        queue, done = [(0, 0)], set()
+        while queue:
+            frames, junction = heapq.heappop(queue)
+            if frames and self.junctions["final"][junction] > -np.inf:
+                return frames
+            if junction not in done:
+                done.add(junction)
+                for length, target in steps[bounds[junction] : bounds[junction + 1]]:
+                    heapq.heappush(queue, (frames + length, target))
+        raise GrammarError("the grammar accepts nothing that takes any time to say")
+
+
+class _Spelling:
+    """The realisations of the symbols in use, as templates for chains. The last state is the padding."""
+
+    def __init__(self, arcs: PhoneGraph, topology: Topology) -> None:
+        used = np.bincount(arcs.symbol, minlength=len(arcs.symbols)) > 0
+        missing = [s for s, use in zip(arcs.symbols, used, strict=True) if use and not topology.get(s)]
+        if missing:
+            raise GrammarError(f"the grammar does not suit the model, which lacks {', '.join(missing)}")
+        by_symbol = [topology[s] if use else () for s, use in zip(arcs.symbols, used, strict=True)]
+        ways = [way for options in by_symbol for way in options]
+        phones = {way.phone: None for way in ways if way.phone is not None}
+        self.phones = tuple(phones)
+        states, names, lengths = [], [], []
+        for way in ways:
+            phone = NONE if way.phone is None else self.phones.index(way.phone)
+            advance = -np.inf
+            for place, piece in enumerate(way.pieces):
+                label = CLASSES.index(piece.label)
+                for step, state in enumerate(piece.states):
+                    loop = -np.inf if state.loop is None else state.loop
+                    states.append((state.unit, loop, advance, NONE if step else label))
+                    names.append((label, phone, NONE, NONE, NONE, False, place == 0))
+                    advance = 0.0
+            lengths.append(sum(len(piece.states) for piece in way.pieces))
+        self.states = np.array([*states, (0, -np.inf, -np.inf, NONE)], STATE)
+        self.names = np.array([*names, (NONE, NONE, NONE, NONE, NONE, False, False)], PIECE_NAMES)
+        self.weight = np.array([way.weight for way in ways])
+        self.length = np.array(lengths, np.intp)
+        self.first_state = np.cumsum(self.length) - self.length
+        self.ways = np.array([len(options) for options in by_symbol], np.intp)
+        self.first_way = np.cumsum(self.ways) - self.ways
+
+
+def _share(arcs: PhoneGraph) -> tuple[Indices, Indices]:
+    """Group the arcs that can share chains: the first arc of each group, and the group of each arc.
+
+    Groups keep the order of their first arcs, so that chains which wake together lie in the same blocks.
+    """
+    keys = np.stack([arcs.symbol, arcs.target, arcs.word, arcs.tag, arcs.pause])
+    order = np.lexsort(keys)
+    leads = np.ones(len(order), bool)
+    leads[1:] = np.diff(keys[:, order]).any(axis=0)
+    leader = np.empty_like(order)
+    leader[order] = order[leads][np.cumsum(leads) - 1]
+    return np.unique(leader, return_inverse=True)
+
+
+def _ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+    """Ranges laid end to end: which range each element comes from, and its value."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
+
+
+def _after_a_word(arcs: PhoneGraph) -> NDArray[np.bool_]:
+    """The junctions that some path reaches after a word."""
+    reached = np.zeros(len(arcs.final), bool)
+    reached[arcs.target[arcs.word != NONE]] = True
+    while not reached[targets := arcs.target[reached[arcs.source]]].all():
+        reached[targets] = True
+    return reached

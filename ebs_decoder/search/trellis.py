@@ -1,0 +1,128 @@
+"""A finished search: its best path, and the N-best lists, posteriors and lattice that can be drawn from it."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from ..errors import EbsError
+from ..lattice import dag
+from ..lattice.dag import Distinct
+from ..lattice.path import Path
+from .graph import Graph
+from .paths import StatePath
+from .window import ONE_PATH, Harvest, Window, as_scores
+
+Replay = Callable[[], Iterable[np.ndarray]]
+NO_LIMIT = 1 << 62
+#: The hypotheses that share the posterior: the best so many, among those so close to the best.
+RIVALS, RIVAL_BEAM = 100, 10.0
+#: Two routes to one float32 score differ by less than this.
+ROUNDING = 1e-3
+
+
+class NoPathError(EbsError):
+    """No path through the graph covers the frames, however wide the beam."""
+
+
+class TooShortError(NoPathError):
+    """There are fewer frames than the graph's shortest path takes."""
+
+
+class Trellis:
+    """What ``search`` and ``Search.end`` return. Use one from one thread at a time."""
+
+    def __init__(self, window: Window, replay: Replay, lattice_beam: float) -> None:
+        self.graph: Graph = window.graph
+        self.frames = window.length
+        self.lattice_beam = lattice_beam
+        self._replay = replay
+        self._shares: dict[Distinct, tuple[dag.Ranking, float]] = {}
+        while not self.frames or (found := window.harvest(ONE_PATH)).score == -math.inf:
+            if self.frames < self.graph.min_frames:
+                raise TooShortError(
+                    f"{self.frames} frames are too few: the shortest path takes {self.graph.min_frames}"
+                )
+            if not window.pruned:
+                raise NoPathError(f"no path through the graph fits these {self.frames} frames")
+            window = self._again(window, window.keep, wider=True, firm=False)
+        self._window = window
+        self.best = best_path(window, found)
+
+    def n_best(self, n: int, distinct: Distinct = "words") -> list[StatePath]:
+        """The best path of each of the ``n`` best strings, or of all if fewer exist. ``best`` comes first.
+
+        Paths differ in their words, their class string, or their class string or its boundaries.
+        """
+        dag.check_request(n, distinct)
+        if n == 1 or (distinct == "words" and not self.graph.words):
+            return [self.best]
+        window, own = self._window, self._string(self.best, distinct)
+        while True:
+            window, score, ranking = self._rank(window, n, distinct, math.inf)
+            # A wider search may find better paths than ``best``, which must stay first: they are left out.
+            others = [
+                StatePath(min(score - regret, self.best.score), self.graph, partial(ranking.path, place))
+                for place, (regret, string) in enumerate(zip(ranking.regrets, ranking.strings, strict=True))
+                if string != own and score - regret <= self.best.score + ROUNDING
+            ]
+            if not window.pruned or (len(ranking) == n and ranking.regrets[-1] <= window.beam):
+                return [self.best, *others[: n - 1]]
+            window = self._again(window, window.keep, wider=True, firm=False)
+
+    def posterior(self, path: Path, distinct: Distinct = "words") -> float:
+        """The share of ``path``'s string: a softmax over the best scores of the distinct strings.
+
+        The best ``RIVALS`` within ``RIVAL_BEAM`` of the best share it all, and any other string gets 0.
+        """
+        if distinct not in self._shares:
+            dag.check_request(RIVALS, distinct)
+            ranking = self._rank(self._window, RIVALS, distinct, RIVAL_BEAM, distinct == "words")[2]
+            self._shares[distinct] = ranking, sum([math.exp(-regret) for regret in ranking.regrets])
+        ranking, total = self._shares[distinct]
+        if path is self.best:
+            return 1 / total
+        regrets = dict(zip(ranking.strings, ranking.regrets, strict=True))
+        return math.exp(-regrets.get(self._string(path, distinct), math.inf)) / total
+
+    def _rank(
+        self, window: Window, n: int, distinct: Distinct, widest: float, words_only: bool = False
+    ) -> tuple[Window, float, dag.Ranking]:
+        """Rank ever more of the trellis, until ``n`` strings are in it or the beam is ``widest``."""
+        beam = min(widest if words_only else 1.0, 1000 / self.frames)
+        if 0 < window.kept < beam:
+            beam = window.kept
+        while True:
+            if beam > window.kept:
+                window = self._again(window, beam)
+            found = window.harvest(beam + ROUNDING, words_only=words_only)
+            ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
+            if len(ranking) == n or beam >= widest:
+                return window, found.score, ranking
+            beam = min(widest, 2 * beam if beam < 100 else math.inf)
+
+    def _again(self, old: Window, keep: float, wider: bool = False, firm: bool = True) -> Window:
+        beam, max_active = old.beam, old.max_active
+        if wider:
+            beam, max_active = 2 * beam + 4, min(4 * max_active, NO_LIMIT)
+        window = Window(self.graph, beam, max_active, keep, firm, self.frames)
+        for scores in self._replay():
+            window.advance(as_scores(self.graph, scores))
+        return window
+
+    @staticmethod
+    def _string(path: Path, distinct: Distinct) -> int:
+        """The hash that ``dag.rank`` gives to the path's string."""
+        pieces = path.pieces[::-1]
+        arcs = np.zeros(len(pieces), dag.ARC)
+        arcs["word"], arcs["label"], arcs["frame"] = pieces["word"], pieces["label"], pieces["start"]
+        arcs["head"] = np.arange(dag.END, dag.END + len(arcs))
+        arcs["tail"][:-1] = arcs["head"][1:]
+        return dag.rank(arcs, len(arcs) + 1, 1, distinct, 0.0).strings[0]
+
+
+def best_path(window: Window, found: Harvest) -> StatePath:
+    """The best path of what the window harvested for ``ONE_PATH``."""
+    arcs = dag.rank(found.arcs, found.nodes, 1, "words", 0.0).path(0) if window.earlier else found.arcs
+    return StatePath(found.score, window.graph, lambda: arcs)

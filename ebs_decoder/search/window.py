@@ -1,0 +1,124 @@
+"""One forward pass, held in bounded memory: recent frames in full, earlier ones as a few arcs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import ModelError, OptionError
+from ..lattice.dag import ARC, END
+from . import kernels
+from .graph import Graph
+from .records import ARRIVAL, BLOCK, FRAME, MOVE, ROW, WANTED
+
+WINDOW_ROWS = 1 << 18
+WINDOW_FRAMES = 1 << 13
+MAX_ARCS = 1 << 24
+#: A long recording's alternatives crowd close to its best path, so the beam kept halves with so many arcs.
+ARCS_PER_HALVING = 1 << 18
+ONE_PATH = -1.0
+
+
+class Harvest(NamedTuple):
+    """A graph in the form of ``lattice.dag``, and its best path's score: -inf if it has none."""
+
+    arcs: np.ndarray
+    nodes: int
+    score: float
+
+
+class Window:
+    """``keep`` is the beam of the arcs that outlive the window. Unless ``firm``, it narrows as they pile up."""
+
+    def __init__(
+        self, graph: Graph, beam: float, max_active: int, keep: float, firm: bool, length: int | None = None
+    ) -> None:
+        self.graph, self.beam, self.max_active, self.keep, self.firm = graph, beam, max_active, keep, firm
+        self.kept = np.inf  # the widest beam that ``harvest`` can honour
+        self.pruned = False
+        self.filled = self.elapsed = self.carried = 0
+        self.nodes = END + 1
+        self.earlier: list[np.ndarray] = []
+
+        blocks = len(graph.exit_start) - 1
+        frames = min(length or WINDOW_FRAMES, WINDOW_FRAMES)
+        rows = min(frames * blocks, WINDOW_ROWS) + 2 * blocks
+        self.alpha, self.rows = np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW)
+        self.frames = np.empty(frames + 1, FRAME)
+        self.frames[0] = 0, 0.0
+        self.slots = np.empty(blocks + 2 * len(graph.junctions) + len(graph.states) + kernels.BINS, np.uint32)
+        self.arrivals = np.empty(len(graph.junctions), ARRIVAL)
+
+    @property
+    def length(self) -> int:
+        """Frames so far."""
+        return self.elapsed + self.filled
+
+    def advance(self, scores: np.ndarray) -> None:
+        """Take a block of scores that ``as_scores`` has passed."""
+        graph = self.graph
+        while True:
+            added, pruned = kernels.advance(
+                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.entries,
+                self.alpha, self.rows, self.frames, self.slots, self.arrivals,
+                scores, self.filled, self.elapsed == 0, WINDOW_ROWS, self.beam, self.max_active,
+            )  # fmt: skip
+            if added < 0:
+                raise ModelError("the scores contain NaN or +infinity")
+            self.filled += added
+            self.pruned |= pruned
+            if added == len(scores):
+                return
+            scores = scores[added:]
+            self._slide()
+
+    def harvest(self, beam: float, origin: int = kernels.FROM_FINALS, words_only: bool = False) -> Harvest:
+        """The arcs of all paths within ``beam`` of the best, and perhaps more."""
+        recent = self._harvest(beam, origin, words_only)
+        if not self.earlier:
+            return recent
+        return recent._replace(arcs=np.concatenate([recent.arcs, *reversed(self.earlier)], dtype=ARC))
+
+    def _harvest(self, beam: float, origin: int, words_only: bool) -> Harvest:
+        graph = self.graph
+        moves = np.empty(len(graph.exits) + len(graph.entries) + len(graph.junctions) + 2, MOVE)
+        wanted = np.empty(2 * len(graph.states) + len(graph.junctions) + 2, WANTED)
+        capacity = 2 * self.filled + 2 if beam < 0 else 64 * self.filled + 1024
+        while True:
+            arcs = np.empty(capacity, ARC)
+            count, nodes, score = kernels.harvest(
+                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.source_range,
+                graph.sources, self.alpha, self.rows, self.frames, self.slots, self.arrivals, moves, wanted,
+                arcs, self.filled, self.elapsed, origin, beam, words_only, self.carried, self.nodes,
+            )  # fmt: skip
+            if count >= 0:
+                return Harvest(arcs[:count], nodes, score)
+            capacity *= 4
+
+    def _slide(self) -> None:
+        """Turn the window into arcs, and start the next one from its last frame."""
+        held = sum(map(len, self.earlier))
+        keep = self.keep
+        if not self.firm and keep > 0:
+            keep *= 0.5 ** (held // ARCS_PER_HALVING)
+        self.kept = min(self.kept, keep)
+        arcs, nodes, _ = self._harvest(keep, kernels.FROM_ALL, False)
+        if held + len(arcs) > MAX_ARCS:
+            raise OptionError(
+                f"the search would keep more than {MAX_ARCS:,} arcs; narrow the beams, ask for fewer "
+                "hypotheses or split the recording"
+            )
+        self.earlier.append(arcs.copy())
+        self.carried, self.nodes = self.nodes, nodes
+        begin, stop = self.frames["stop"][self.filled - 1 : self.filled + 1]
+        self.alpha[: (stop - begin) * BLOCK] = self.alpha[begin * BLOCK : stop * BLOCK]
+        self.rows[: stop - begin] = self.rows[begin:stop]
+        self.frames[0] = stop - begin, self.frames["best"][self.filled]
+        self.elapsed, self.filled = self.length, 0
+
+
+def as_scores(graph: Graph, scores: np.ndarray) -> np.ndarray:
+    """Check a (frames, units) matrix, and give it the one array type that the kernels are compiled for."""
+    scores = np.asarray(scores, np.float32)
+    if scores.ndim != 2 or scores.shape[1] < graph.columns:
+        raise ModelError(f"the scores have shape {scores.shape}; the graph needs (frames, {graph.columns})")
+    return scores if scores.flags.carray else scores.copy()
