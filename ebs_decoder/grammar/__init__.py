@@ -3,8 +3,9 @@
 Each reader builds an `Automaton` of tokens as typed. `compiler` takes it from there, in the same steps for all.
 """
 
-from .grammar import Grammar
+from .bundled import BUNDLED
+from .grammar import Grammar, GrammarSize
 from .lexicon import Lexicon, Pronunciation
 from .word_graph import WordGraph
 
-__all__ = ["Grammar", "Lexicon", "Pronunciation", "WordGraph"]
+__all__ = ["BUNDLED", "Grammar", "GrammarSize", "Lexicon", "Pronunciation", "WordGraph"]

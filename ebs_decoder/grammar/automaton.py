@@ -1,6 +1,6 @@
 """The weighted acceptor that readers build and the compiler's steps pass along."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -89,3 +89,25 @@ def reachable(starts: Iterable[Any], edges: Iterable[tuple[Any, Any]]) -> set[An
                 seen.add(target)
                 pending.append(target)
     return seen
+
+
+#: Labels, their weight, and the state and memory that they lead to; or None for the end of a sentence.
+Step = tuple[Sequence[Any], float, tuple[int, Any] | None]
+
+
+def explore(base: Automaton, memory: Hashable, steps: Callable[[int, Any], Iterable[Step]]) -> Automaton:
+    """Build the automaton whose states pair those of ``base`` with a memory of the path so far."""
+    result = Automaton(base.name, base.limit, states=2, final={1: 0.0}, places=base.places)
+    numbers: dict[tuple[int, Any] | None, int] = {(0, memory): 0, None: 1}
+    pending = [(0, memory)]
+    while pending:
+        state, memory = pending.pop()
+        source = numbers[state, memory]
+        if state in base.state_names:
+            result.state_names[source] = base.state_names[state]
+        for labels, weight, target in steps(state, memory):
+            if target is not None and target not in numbers:
+                numbers[target] = result.add_state()
+                pending.append(target)
+            result.add_path(source, numbers[target], labels, weight)
+    return result

@@ -10,6 +10,9 @@ from .storage import SUFFIX
 BUNDLED: dict[str, tuple[str, str | None]] = {
     "digits": ("digits.txt", "digits.dict"),
     "digit-classes": ("digits.txt", "digit-classes.dict"),
+    "digit-string": ("digit-string.gram", "digits.dict"),
+    "yes-no": ("yes-no.txt", None),
+    "commands": ("commands.gram", None),
 }
 
 

@@ -43,7 +43,10 @@ class _Remover:
         self.automaton = automaton
         self.silent: dict[int, list[Arc]] = {}
         self.spoken: dict[int, list[Arc]] = {}
-        for arc in automaton.arcs:
+        # With a single final state, the states that only lead on, or end, leave no trace.
+        self.end = automaton.states
+        endings = [Arc(state, self.end, None, weight) for state, weight in automaton.final.items()]
+        for arc in automaton.arcs + endings:
             is_silent = arc.label is None or isinstance(arc.label, Tag)
             (self.silent if is_silent else self.spoken).setdefault(arc.source, []).append(arc)
         self.steps_left = _STEPS_PER_ARC * automaton.limit
@@ -62,9 +65,8 @@ class _Remover:
     def expand(self, state: int, members: dict[int, _Route]) -> None:
         best: dict[tuple[int, Any], tuple[float, Tags]] = {}
         for member, route in members.items():
-            if member in self.automaton.final:
-                weight = route.weight + self.automaton.final[member]
-                self.result.final[state] = max(weight, self.result.final.get(state, weight))
+            if member == self.end:
+                self.result.final[state] = route.weight
             for arc in self.spoken.get(member, ()):
                 for tags, rest, target in self.landing(arc.target):
                     self.spend(1)
@@ -110,11 +112,7 @@ class _Remover:
                 if route.length + 1 >= len(best):
                     raise self.gaining_cycle(target)
                 queue.append(target)
-        return {
-            state: route
-            for state, route in best.items()
-            if state in self.spoken or state in self.automaton.final
-        }
+        return {state: route for state, route in best.items() if state in self.spoken or state == self.end}
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps

@@ -1,55 +1,173 @@
 """The compiled grammar, and every way to make one."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..errors import GrammarError
 from ..files import StrPath
 from ..phone_graph import PhoneGraph
+from . import inspection
 from .bundled import BUNDLED, compiled_path, source_of
-from .compiler import compile_tokens
+from .compiler import Graphs, compile_tokens
+from .fsg import read_fsg
+from .fst import Level, compile_fst, compile_pynini
+from .fst_formats import looks_like_att, read_fst_file
 from .lexicon import Lexicon, LexiconSource
 from .storage import SUFFIX, read_graphs, write_graphs
 from .text import fold, read_text
 from .word_graph import WordGraph
-from .word_list import alternatives, read_word_list
+from .word_list import alternatives, read_word_list, split_entries
+
+if TYPE_CHECKING:
+    import pynini
+
+_KINDS = {".txt": "word list", ".gram": "JSGF", ".jsgf": "JSGF", ".fsg": "FSG", SUFFIX: "compiled"}
+_KINDS |= dict.fromkeys((".fst", ".fsa", ".att"), "FST")
+
+
+class GrammarSize(NamedTuple):
+    words: int
+    states: int  # of the phone graph, which is what the search walks
+    arcs: int
+    word_states: int
+    word_arcs: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grammar:
+    """The sentences to listen for, with their pronunciations. It serves any model.
+
+    Wherever a ``lexicon`` is taken, it is a `Lexicon`, or the file or mapping to make one from.
+    Bad input raises `GrammarError`.
+    """
+
     graph: PhoneGraph
     word_graph: WordGraph
 
     @classmethod
-    def load(cls, source: StrPath, *, lexicon: LexiconSource = None, rule: str | None = None) -> "Grammar":
-        if isinstance(source, str) and source in BUNDLED:
-            if lexicon is None:
-                return cls(*read_graphs(compiled_path(source)))
-            source, own = source_of(source)
-            lexicon = own | Lexicon(lexicon)
-        path = Path(source)
-        if path.suffix == SUFFIX:
-            return cls(*read_graphs(path))
-        if path.suffix != ".txt":
-            raise GrammarError(f"{path}: unknown kind of grammar")
-        return cls(*compile_tokens(read_word_list(read_text(path), str(path)), Lexicon(lexicon)))
+    def load(
+        cls,
+        source: StrPath,
+        *,
+        lexicon: LexiconSource = None,
+        rule: str | None = None,
+        level: Level | None = None,
+    ) -> "Grammar":
+        """Load a bundled grammar by its name, or a file by its suffix.
+
+        ``rule`` picks one JSGF rule in place of all the public ones. ``level`` is as for `from_fst`.
+        """
+        name = os.fspath(source)
+        if name not in BUNDLED:
+            return cls(*_read_file(Path(name), lexicon, rule, level))
+        if lexicon is None and rule is None and level is None:
+            return cls(*read_graphs(compiled_path(name)))
+        path, own = source_of(name)
+        return cls(*_read_file(path, own | Lexicon(lexicon), rule, level))
 
     @classmethod
     def from_words(cls, words: Iterable[str], *, lexicon: LexiconSource = None) -> "Grammar":
-        return cls(*compile_tokens(alternatives((("words", w) for w in words), "words"), Lexicon(lexicon)))
+        """Any one of the words or phrases. A single string is split at its commas."""
+        phrases = split_entries(words) if isinstance(words, str) else map(str, words)
+        tokens = alternatives((("word list", phrase) for phrase in phrases), "word list")
+        return cls(*compile_tokens(tokens, Lexicon(lexicon)))
 
     @classmethod
     def from_transcript(cls, text: str, *, lexicon: LexiconSource = None) -> "Grammar":
+        """One text as people type it. Punctuation is dropped, and a numeral may be said in any usual way."""
         tokens = alternatives([("transcript", text)], "transcript")
         return cls(*compile_tokens(tokens, Lexicon(lexicon), transcript=True))
 
+    @classmethod
+    def from_jsgf(
+        cls, text: str, *, lexicon: LexiconSource = None, rule: str | None = None, folder: StrPath = "."
+    ) -> "Grammar":
+        """JSGF 1.0, whose header may be left out. Imports are looked for in ``folder``."""
+        from .jsgf import read_jsgf
+
+        return cls(*compile_tokens(read_jsgf(text, Path(folder), rule), Lexicon(lexicon)))
+
+    @classmethod
+    def from_fst(
+        cls, fst: "pynini.Fst", *, lexicon: LexiconSource = None, level: Level | None = None
+    ) -> "Grammar":
+        """An acceptor of words, phones or classes, or a transducer from phones or classes to words.
+
+        ``level`` says what the input labels are, and is needed only where they could be two of the three.
+        """
+        return cls(*compile_pynini(fst, Lexicon(lexicon), level))
+
     def save(self, path: StrPath) -> None:
+        """Write an ``.ebsg`` file, which `load` reads without pynini."""
+        if Path(path).suffix.lower() != SUFFIX:
+            raise GrammarError(f"{path}: the name of a compiled grammar must end in {SUFFIX}")
         write_graphs(path, self.graph, self.word_graph)
 
     @property
     def words(self) -> tuple[str, ...]:
         return self.graph.words
 
+    @property
+    def size(self) -> GrammarSize:
+        phones, words = self.graph, self.word_graph
+        return GrammarSize(
+            len(self.words), len(phones.final), len(phones.source), len(words.final), len(words.source)
+        )
+
     def sentence_weight(self, words: str | Iterable[str]) -> float | None:
-        return self.word_graph.sentence_weight(map(fold, words.split() if isinstance(words, str) else words))
+        """The natural-log weight of a sentence, in any letter case, or None if it is not in the grammar."""
+        sentence = words.split() if isinstance(words, str) else words
+        spellings = {fold(word): word for word in self.words} | {word: word for word in self.words}
+        return self.word_graph.sentence_weight(
+            spellings.get(w) or spellings.get(fold(w), w) for w in sentence
+        )
+
+    def indistinguishable(self, spelling: Mapping[str, tuple[str, ...]]) -> list[tuple[str, ...]]:
+        """Groups of words that share a pronunciation once ``spelling`` has mapped each symbol.
+
+        Symbols that it lacks stand for themselves, so ``{}`` finds homophones and ``phonetics.PHONE_CLASSES``
+        finds what broad classes cannot tell apart. Equal neighbours are merged.
+        """
+        return inspection.indistinguishable(self.graph, spelling)
+
+    def to_dot(self, level: Literal["words", "phones"] = "words") -> str:
+        """A drawing for Graphviz. That of the phones also shows pauses and tags."""
+        if level not in ("words", "phones"):
+            raise GrammarError(f"a grammar is drawn as words or phones, not as {level!r}")
+        return (
+            inspection.words_dot(self.word_graph) if level == "words" else inspection.phones_dot(self.graph)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Grammar of {self.size.words:,} words, {self.size.states:,} states, {self.size.arcs:,} arcs>"
+
+
+def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Level | None) -> Graphs:
+    kind = _KINDS.get(path.suffix.lower())
+    if kind is None:
+        raise GrammarError(
+            f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file whose name ends in {', '.join(_KINDS)}"
+        )
+    text = read_text(path) if kind in ("word list", "FSG") else ""
+    if kind == "word list" and (path.name.lower().endswith(".fst.txt") or looks_like_att(text)):
+        kind = "FST"
+    if rule is not None and kind != "JSGF":
+        raise GrammarError(f"{path}: only a JSGF grammar has rules to choose from")
+    if level not in (None, "words") and kind != "FST":
+        raise GrammarError(f"{path}: only an FST has a level; give phones or classes in a lexicon")
+    if kind == "compiled":
+        if lexicon is not None:
+            raise GrammarError(f"{path}: its pronunciations are compiled in; use the lexicon with its source")
+        return read_graphs(path)
+    if kind == "FST":
+        return compile_fst(read_fst_file(path), Lexicon(lexicon), level)
+    if kind == "JSGF":
+        from .jsgf import read_jsgf_file
+
+        tokens = read_jsgf_file(path, rule)
+    else:
+        tokens = (read_fsg if kind == "FSG" else read_word_list)(text, str(path))
+    return compile_tokens(tokens, Lexicon(lexicon))

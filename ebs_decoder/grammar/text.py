@@ -22,13 +22,15 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = "UTF-8") -> str:
     try:
-        text = read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError:
+        text = read_bytes(path).decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise GrammarError(f"{path}: unknown encoding {encoding}; save the file as UTF-8") from None
+    except UnicodeError:
         text = "\0"
     if "\0" in text:
-        raise GrammarError(f"{path}: not UTF-8 text; save the file as UTF-8")
+        raise GrammarError(f"{path}: not {encoding} text; save the file as UTF-8")
     return text
 
 
@@ -43,3 +45,10 @@ def content_lines(text: str, name: str) -> Iterator[tuple[str, str]]:
 def fold(word: str) -> str:
     """The one spelling of a word that may be typed in capitals, with curly quotes or in combining marks."""
     return unicodedata.normalize("NFKC", word).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def parse_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None

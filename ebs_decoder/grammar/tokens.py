@@ -12,7 +12,7 @@ from .text import fold
 Reading = tuple[str, ...]
 
 #: What Sphinx and Kaldi grammars write for silence, which is optional between any two words anyway.
-_PAUSES = frozenset({"<s>", "</s>", "<sil>", "!sil"})
+PAUSES = frozenset({"<s>", "</s>", "<sil>", "!sil"})
 _DASHES = "-\N{HYPHEN}\N{EN DASH}\N{EM DASH}"
 _PUNCTUATION = '.,;:!?"“”„«»()[]*_\N{LEFT SINGLE QUOTATION MARK}'
 _SIGNS = {"&": "and", "+": "plus", "=": "equals", "@": "at", "%": "percent"}
@@ -38,7 +38,7 @@ def resolve_tokens(tokens: Automaton, lexicon: Lexicon, *, prose: bool = False) 
 def readings(token: str, lexicon: Lexicon, prose: bool) -> list[Reading]:
     """The word sequences that a token may stand for; none if it is unknown."""
     token = fold(token)
-    if token in _PAUSES:
+    if token in PAUSES:
         return [()]
     bare = token.strip(_PUNCTUATION + _DASHES)
     if not bare.strip("'"):

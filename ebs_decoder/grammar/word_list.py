@@ -7,13 +7,17 @@ from ..errors import GrammarError
 from .automaton import Automaton
 from .text import content_lines
 
+_BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)])\s+")
 # Not the comma of 1,000.
-_SEPARATOR = re.compile(r"[;\t|]|,(?![0-9]{3}\b)|(?<![0-9]),")
+_SEPARATOR = re.compile(r"[;\t\n|]|,(?![0-9]{3}\b)|(?<![0-9]),")
+
+
+def split_entries(text: str) -> list[str]:
+    return [entry for entry in _SEPARATOR.split(text) if entry.strip(' "')]
 
 
 def read_word_list(text: str, name: str) -> Automaton:
-    lines = list(content_lines(text, name))
-    rows = [(place, [cell for cell in _SEPARATOR.split(line) if cell.strip()]) for place, line in lines]
+    rows = [(place, split_entries(_BULLET.sub("", line))) for place, line in content_lines(text, name)]
     for place, cells in rows:
         if len(cells) > 1:
             raise GrammarError(
