@@ -34,7 +34,7 @@ MAX_TAKES = 60
 
 
 class Listeners:
-    """PocketSphinx (under a loop of the example words, where they suffice) and whisper-tiny (unconstrained)."""
+    """PocketSphinx (under a loop of the example words where it can be) and whisper-tiny (unconstrained)."""
 
     def __init__(self) -> None:
         self.processor = WhisperProcessor.from_pretrained("openai/whisper-tiny")

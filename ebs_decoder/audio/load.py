@@ -14,7 +14,6 @@ from ..files import StrPath
 from .channels import Mixer
 from .resample import Resampler
 from .samples import (
-    SAMPLE_RATE,
     Samples,
     as_array,
     check_channels,
@@ -71,6 +70,17 @@ class AudioBlocks:
             yield resampler.convert(mono, last=len(block) < _BLOCK_FRAMES)
 
 
+class _LoadedBlocks(AudioBlocks):
+    def __init__(self, audio: Audio) -> None:
+        self.sample_rate = audio.sample_rate
+        self._samples = audio.samples
+        self._frames = round(audio.duration * audio.sample_rate)
+
+    def __iter__(self) -> Iterator[Samples]:
+        for start in range(0, len(self._samples) + 1, _BLOCK_FRAMES):
+            yield self._samples[start : start + _BLOCK_FRAMES]
+
+
 def load_audio(source: AudioSource, sample_rate: int | None = None, *, channel: int | None = None) -> Audio:
     """Read a path, a binary file object, or an array at ``sample_rate`` Hz. An ``Audio`` passes through.
 
@@ -90,7 +100,7 @@ def open_audio(
 ) -> Iterator[AudioBlocks]:
     """Like ``load_audio``, in constant memory. Damage late in a file is raised when it is reached."""
     if isinstance(source, Audio):
-        yield _array_blocks(source.samples, SAMPLE_RATE, None)
+        yield _LoadedBlocks(source)
         return
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
         yield _array_blocks(source, sample_rate, channel)

@@ -38,6 +38,8 @@ class StreamResampler:
     A chunk is (frames,) or (frames, channels). Channels are mixed by what has been heard so far.
     """
 
+    _pending: Samples  # (frames, channels), less than one step
+
     def __init__(self, sample_rate: int, *, channel: int | None = None) -> None:
         self.sample_rate = check_rate(sample_rate)
         self._channel = channel
@@ -67,7 +69,7 @@ class StreamResampler:
     def _restart(self) -> None:
         self._resampler = Resampler(self.sample_rate)
         self._mixer: Mixer | None = None
-        self._pending: Samples = np.empty((0, 1), np.float32)
+        self._pending = np.empty((0, 1), np.float32)
 
     def _checked(self, array: np.ndarray) -> Samples:
         if array.ndim == 1:

@@ -17,8 +17,9 @@ AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist", ".aif", ".aiff", ".aifc"),
     *(".au", ".snd", ".caf", ".w64", ".rf64", ".m4a", ".aac", ".wma", ".amr", ".webm"),
 )
-_TIMIT_NAME = re.compile(r"s[aix]\d{1,4}")
-_TIDIGITS_NAME = re.compile(r"([1-9zo]{1,7})[ab]")
+# Not the sa sentences: every speaker reads them, so they would be in both parts.
+_TIMIT_NAME = re.compile(r"s[ix]\d{1,4}")
+_TIDIGITS_PATH = re.compile(r"/(man|woman|boy|girl)/\w+/[1-9zo]{1,7}[ab]$", re.IGNORECASE | re.ASCII)
 _DIGIT_NAMES = ("zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _DIGITS = dict(zip("zo123456789", _DIGIT_NAMES, strict=True))
 
@@ -66,9 +67,10 @@ def _read_distributed(folder: Path, labels: bool, split: str | None) -> list[Utt
     files = list(audio_files(folder, lambda error: problems.append(f"{error.filename}: {error.strerror}")))
     # One recording for each name: some copies keep a converted file beside each original.
     files = list({audio.with_suffix(""): audio for audio in files}.values())
-    # TIMIT's sa sentences are the same for every speaker, so they would be in both parts.
-    timit = [f for f in files if _TIMIT_NAME.fullmatch(f.stem.lower()) and f.stem[:2].lower() != "sa"]
-    files = timit or [audio for audio in files if _TIDIGITS_NAME.fullmatch(audio.stem.lower())]
+    timit = [audio for audio in files if _TIMIT_NAME.fullmatch(audio.stem.lower())]
+    files = timit or [
+        audio for audio in files if _TIDIGITS_PATH.search(audio.absolute().with_suffix("").as_posix())
+    ]
     if not files:
         raise DataError(f"{folder}: holds no manifest.tsv, and is not a TIMIT or TIDIGITS folder")
     parts = [_part(audio, folder) for audio in files]

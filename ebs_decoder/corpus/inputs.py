@@ -44,7 +44,8 @@ class Input:
 def expand_inputs(arguments: Iterable[StrPath]) -> list[Input]:
     """Files, folders, manifests (.tsv, .csv), Kaldi .scp files and "-", in order. Never raises."""
     inputs = []
-    for name in map(os.fspath, arguments):
+    for argument in arguments:
+        name = os.fspath(argument)
         path = Path(name)
         try:
             if name == "-":

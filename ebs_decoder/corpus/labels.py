@@ -4,10 +4,11 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cache, lru_cache
 from pathlib import Path
 
-from ..audio import open_audio
+from ..audio.sound_file import FileFrames
 from ..errors import AudioError, DataError
 from ..timit_phones import TIMIT_CLOSURES, TIMIT_TO_ARPABET
 from .records import Span
@@ -18,6 +19,7 @@ _SHARED_NAMES = ("phones.ctm", "phones.ctm.gz")
 _PAUSES = {"", "sil", "sp", "<sil>", "!sil", "<eps>", "<s>", "</s>"}
 _NOISES = {"spn", "nsn", "+spn+", "+nsn+", "<unk>"}  # neither a phone nor silence: left unlabelled
 _TIMIT_ONLY = {"h#", "epi", *TIMIT_CLOSURES}
+_OVERHANG = 0.1  # seconds by which labels may outlast their recording
 _ROUNDING = 0.0101  # seconds of overlap that times written with two decimals can show
 
 Placed = list[tuple[str, Span]]  # spans as written, each with its place in its file
@@ -70,7 +72,10 @@ def _records(path: Path) -> Iterator[tuple[int, str]]:
 def _group_ctm(path: Path) -> dict[str, list[tuple[int, str]]]:
     groups: dict[str, list[tuple[int, str]]] = {}
     for number, line in _records(path):
-        groups.setdefault(line.split(maxsplit=1)[0], []).append((number, line))
+        name, *rest = line.split(maxsplit=1)
+        if not rest:  # nobody would ask for this name, so the line would be lost in silence
+            _parse(path, [(number, line)], _ctm_span)
+        groups.setdefault(name, []).append((number, line))
     return groups
 
 
@@ -96,17 +101,25 @@ def _ctm_span(fields: list[str]) -> Span:
 
 def _read_phn(path: Path, audio: Path) -> Placed:
     try:
-        with open_audio(audio) as blocks:
-            rate = blocks.sample_rate
+        with ExitStack() as stack:
+            frames = FileFrames(audio, stack)
     except AudioError as error:
-        raise DataError(str(error)) from None
+        raise DataError(f"{audio}: {error}") from None
+    rate, duration = frames.rate, frames.stated_frames / frames.rate or math.inf
 
     def span(fields: list[str]) -> Span:
         if len(fields) != 3 or not all(re.fullmatch(r"[0-9]{1,12}", field) for field in fields[:2]):
             raise DataError("expected 'start end phone', in whole samples")
         return Span(fields[2], int(fields[0]) / rate, int(fields[1]) / rate)
 
-    return _parse(path, list(_records(path)), span)
+    placed = _parse(path, list(_records(path)), span)
+    end = max((span.end for _, span in placed), default=0)
+    if end > duration + _OVERHANG:
+        raise DataError(
+            f"{path}: runs to {end:.2f} s, past the recording's end at {duration:.2f} s; "
+            f"its times must count samples at the recording's {rate} Hz"
+        )
+    return placed
 
 
 def _read_textgrid(path: Path) -> Placed:
