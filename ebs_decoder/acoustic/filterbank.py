@@ -36,13 +36,27 @@ def mel_filters(warp: float = 1.0) -> Floats:
     return np.ascontiguousarray(np.transpose(filters), np.float32)
 
 
+@cache
+def _band_bins(warp: float) -> tuple[Floats, np.ndarray]:
+    filters = np.ascontiguousarray(mel_filters(warp).T)
+    return filters, np.array([np.flatnonzero(band)[[0, -1]] + [0, 1] for band in filters], np.uint64)
+
+
+@cache
+def _hann(window: int) -> Floats:
+    return np.hanning(window).astype(np.float32)
+
+
 def power_spectra(samples: Floats, hop: int = HOP, window: int = WINDOW) -> Floats:
     """(frames, bins), each window centred on its frame and without DC."""
-    padded = np.pad(samples, ((window - hop) // 2, window), mode="reflect")
-    frames = np.lib.stride_tricks.sliding_window_view(padded, window)[::hop][: len(samples) // hop]
-    frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(window).astype(np.float32)
-    spectra = np.fft.rfft(frames, FFT_SIZE)
-    return spectra.real**2 + spectra.imag**2
+    # NumPy stays in float32, and transforms several frames at once, only when it is given a scale.
+    spectra = np.fft.rfft(_windowed(samples, hop, _hann(window)), norm="forward")
+    return _squared(spectra.view(np.float32))
+
+
+def band_powers(spectra: Floats, warp: float = 1.0) -> Floats:
+    """(frames, bins) to (frames, bands)."""
+    return _filtered(spectra, *_band_bins(warp))
 
 
 def band_levels(power: Floats) -> Floats:
@@ -67,3 +81,45 @@ def _relative(power: Floats) -> Floats:
         for band in range(BANDS):
             relative[t, band] = power[t, band] / reference + np.float32(_FLOOR)
     return relative
+
+
+@kernel(fastmath=True)
+def _windowed(samples: Floats, hop: int, window: Floats) -> Floats:
+    length, size = len(samples), len(window)
+    frames = np.zeros((length // hop, FFT_SIZE), np.float32)
+    for t in range(len(frames)):
+        start = t * hop - (size - hop) // 2
+        if 0 <= start <= length - size:
+            for i in range(size):
+                frames[t, i] = samples[np.uint64(start + i)]
+        else:  # mirror the ends, since padding with zeros would turn a DC offset into a click
+            for i in range(size):
+                frames[t, i] = samples[abs(length - 1 - abs(length - 1 - abs(start + i)))]
+        mean = np.float32(0)
+        for i in range(size):
+            mean += frames[t, i]
+        mean /= np.float32(size)
+        for i in range(size):
+            frames[t, i] = (frames[t, i] - mean) * window[i] * np.float32(FFT_SIZE)
+    return frames
+
+
+@kernel(fastmath=True)
+def _squared(pairs: Floats) -> Floats:
+    power = np.empty((len(pairs), FFT_SIZE // 2 + 1), np.float32)
+    for t in range(len(pairs)):
+        for i in range(FFT_SIZE // 2 + 1):
+            power[t, i] = pairs[t, 2 * i] * pairs[t, 2 * i] + pairs[t, 2 * i + 1] * pairs[t, 2 * i + 1]
+    return power
+
+
+@kernel(fastmath=True)
+def _filtered(spectra: Floats, filters: Floats, bins: np.ndarray) -> Floats:
+    power = np.empty((len(spectra), BANDS), np.float32)
+    for t in range(len(spectra)):
+        for band in range(BANDS):
+            total = np.float32(0)
+            for i in range(bins[band, 0], bins[band, 1]):
+                total += spectra[t, i] * filters[band, i]
+            power[t, band] = total
+    return power

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..archive import require
+from ..jit import kernel
 from ..phonetics import CLASSES
 
 
@@ -64,7 +65,38 @@ class Hierarchy:
                 signs[unit, fork] = 1 if present else -1
         return signs
 
+    @cached_property
+    def _nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([fork.parent for fork in self.forks], np.uint64), np.array(self.unit_nodes, np.uint64)
+
     def log_posteriors(self, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, forks) log odds of each feature to (frames, units) log posteriors."""
-        log_present = np.minimum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))
-        return log_present @ np.abs(self.signs.T) + log_odds @ np.minimum(self.signs.T, 0)
+        require(log_odds.shape[1:] == (len(self.forks),), "log odds must have a column for each fork")
+        return _descend(np.require(log_odds, np.float32, "CW"), *self._nodes)
+
+
+@kernel(fastmath=True)
+def _descend(log_odds: np.ndarray, parents: np.ndarray, unit_nodes: np.ndarray) -> NDArray[np.float32]:
+    forks = len(parents)
+    result = np.empty((len(log_odds), len(unit_nodes)), np.float32)
+    present = np.empty(forks, np.float32)
+    nodes = np.zeros(2 * forks + 1, np.float32)
+    f = np.float32
+    for t in range(len(log_odds)):
+        for i in range(forks):
+            # log(1 + exp(-|x|)) by two short series, good to 1e-6: libm's would not vectorise.
+            y = min(abs(log_odds[t, i]), f(20)) * f(-1 / 16)
+            e = f(1) + y * (f(1) + y * (f(1 / 2) + y * (f(1 / 6) + y * (f(1 / 24) + y * f(1 / 120)))))
+            for _ in range(4):
+                e *= e
+            s = e / (f(2) + e)
+            q = s * s
+            softplus = s * (f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * f(2.2 / 9)))))
+            present[i] = min(log_odds[t, i], f(0)) - softplus
+        for i in range(forks):
+            value = nodes[parents[i]] + present[i]
+            nodes[2 * i + 1] = value
+            nodes[2 * i + 2] = value - log_odds[t, i]
+        for unit in range(len(unit_nodes)):
+            result[t, unit] = nodes[unit_nodes[unit]]
+    return result

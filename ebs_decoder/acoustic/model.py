@@ -153,6 +153,11 @@ def _load(path: Path) -> Model:
 
 
 def _svms_class(kind: str) -> type[Svms]:
+    """Imported here because they build on this module."""
+    if kind == "mapped":
+        from .mapped_svms import MappedSvms
+
+        return MappedSvms
     require(kind == "paper", f"unknown kind of SVMs {kind!r}")
     from .paper_svms import PaperSvms
 

@@ -71,7 +71,9 @@ def class_spans(samples: Floats, phones: Iterable[PhoneSpan]) -> list[ClassSpan]
 def _steepest_rise(level: Floats, first: int, last: int) -> tuple[float, int]:
     """The size and frame of the burst: the first rise that comes near the interval's steepest."""
     frames = np.arange(first + 1, last - 1)
-    rise = np.maximum(level[frames], level[frames + 1]) - np.maximum(level[frames - 1], level[np.maximum(frames - 2, 0)])
+    rise = np.maximum(level[frames], level[frames + 1]) - np.maximum(
+        level[frames - 1], level[np.maximum(frames - 2, 0)]
+    )
     # A voice onset can be steeper than the burst before it.
     strong = rise >= min(rise.max(), max(0.6 * rise.max(), _MIN_BURST_RISE_DB))
     best = int(strong.argmax())
