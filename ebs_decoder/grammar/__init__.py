@@ -1,6 +1,6 @@
 """Word lists, JSGF, FSG and OpenFst automata, compiled with a lexicon into graphs of phones or classes.
 
-Each reader builds an `Automaton` of tokens as typed. `compiler` takes it from there, in the same steps for all.
+Each reader builds an `Automaton` of tokens as typed. `compiler` takes all of them from there.
 """
 
 from .bundled import BUNDLED

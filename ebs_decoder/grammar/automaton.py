@@ -31,7 +31,7 @@ class Automaton:
     arcs: list[Arc] = field(default_factory=list)
     final: dict[int, float] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # where each token was first typed
-    state_names: dict[int, str] = field(default_factory=dict)  # the numbers that the user's file gave
+    state_names: dict[int, int] = field(default_factory=dict)  # the numbers that the user's file gave
 
     def add_state(self) -> int:
         self.states += 1

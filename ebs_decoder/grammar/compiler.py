@@ -1,5 +1,6 @@
 """The steps from an automaton of tokens to flat arrays of phones."""
 
+from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..phonetics import SILENCE, SYMBOLS
 from .automaton import Arc, Automaton
 from .epsilon import Tagged, Tags, remove_epsilons
 from .lexicon import Lexicon
-from .limits import MAX_PHONE_ARCS
+from .limits import MAX_PHONE_ARCS, MAX_PHONES, too_large
 from .openfst import minimize
 from .tokens import resolve_tokens
 from .word_graph import WordGraph
@@ -55,12 +56,14 @@ def _pronounce(words: Automaton, lexicon: Lexicon) -> Automaton:
 
     An arc carries as much weight as the best word beyond it, so that the beam sees weights early.
     """
+    uses = Counter(arc.label.label for arc in words.arcs)
+    spoken = {word: lexicon.pronunciations(word) for word in uses}
+    if sum(uses[word] * len(symbols) for word in uses for symbols, _ in spoken[word]) > MAX_PHONES:
+        raise too_large(words.name, MAX_PHONES, "phones with every word's every use written out")
     sounds = Automaton(words.name, MAX_PHONE_ARCS, words.states, final=dict(words.final))
     for root, arcs in enumerate(words.outgoing()):
         paths = [
-            (arc.weight + weight, symbols, arc)
-            for arc in arcs
-            for symbols, weight in lexicon.pronunciations(arc.label.label)
+            (arc.weight + weight, symbols, arc) for arc in arcs for symbols, weight in spoken[arc.label.label]
         ]
         branches: dict[tuple[int, str], tuple[int, float]] = {}
         # Best first, so the word that makes a branch is the best that will use it.

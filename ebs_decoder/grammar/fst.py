@@ -138,11 +138,12 @@ def _level(names: list[str], is_transducer: bool, lexicon: Lexicon, place: str) 
     sounded = [name for name in names if not _is_pause(name)]
     levels: tuple[Level, ...] = ("phones", "classes")
     fits = [level for level in levels if sounded and all(_spelling(name, level) for name in sounded)]
-    if fits == ["phones"] and not is_transducer and sounded == names and all(n in lexicon for n in names):
+    may_be_words = not is_transducer and SILENCE not in names and all(name in lexicon for name in sounded)
+    if fits == ["phones"] and may_be_words:
         fits.append("words")
     if len(fits) > 1:
         raise GrammarError(
-            f"{place}: the labels {' '.join(names)} may be {' or '.join(fits)}; say which with the level option"
+            f"{place}: labels {' '.join(names)} may be {' or '.join(fits)}; say which with the level option"
         )
     return fits[0] if fits else "words"
 

@@ -1,6 +1,6 @@
 """OpenFst's binary and AT&T text formats.
 
-The binary form is read here because OpenFst trusts the sizes in a file, and aborts the process on a damaged one.
+OpenFst trusts the sizes in a binary file, so a damaged one can abort the process. Hence this reader.
 """
 
 import math
@@ -81,7 +81,7 @@ class _Builder:
     def is_possible(self, state: int, cost: float) -> bool:
         if cost != math.inf and not abs(cost) <= MAX_WEIGHT:
             raise GrammarError(
-                f"{self.automaton.name}: state {state} has a cost of {cost:g}; the limit is ±{MAX_WEIGHT:,.0f}"
+                f"{self.automaton.name}: state {state} has a cost of {cost:g}; the limit is ±{MAX_WEIGHT:,}"
             )
         return cost != math.inf
 
@@ -109,7 +109,7 @@ class _Cursor:
     def symbols(self) -> Symbols:
         self.record("i"), self.string()
         _, size = self.record("qq")
-        names = [(self.string(), *self.record("q")) for _ in range(size)]
+        names = [(self.string(), self.record("q")[0]) for _ in range(size)]
         return {key: name for name, key in names}
 
 
@@ -179,14 +179,14 @@ def _read_att(text: str, name: str, inputs: Symbols | None, outputs: Symbols | N
     for place, fields in rows:
         if len(fields) > 5 or not all(map(_INTEGER.fullmatch, fields[: 2 if len(fields) > 2 else 1])):
             raise GrammarError(
-                f"{place}: expected FROM TO LABEL [OUTPUT] [COST] or STATE [COST], separated by spaces or tabs"
+                f"{place}: expected FROM TO LABEL [OUTPUT] [COST] or STATE [COST], with spaces between"
             )
     arcs = [fields for _, fields in rows if len(fields) > 2]
     width = 4 if _has_outputs(arcs, name) else 3
     if arcs and inputs is None and all(_INTEGER.fullmatch(fields[2]) for fields in arcs):
         raise GrammarError(
-            f"{name}: the labels are numbers; write them as words, or put their symbol table beside the file, "
-            "under the same name with the suffix .syms"
+            f"{name}: the labels are numbers; write them as words, or put their symbol table beside the "
+            "file, under the same name with the suffix .syms"
         )
     consumed = _label_reader([fields[2] for fields in arcs], inputs)
     emitted = _label_reader(

@@ -149,7 +149,7 @@ def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Leve
     kind = _KINDS.get(path.suffix.lower())
     if kind is None:
         raise GrammarError(
-            f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file whose name ends in {', '.join(_KINDS)}"
+            f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file ending in {', '.join(_KINDS)}"
         )
     text = read_text(path) if kind in ("word list", "FSG") else ""
     if kind == "word list" and (path.name.lower().endswith(".fst.txt") or looks_like_att(text)):

@@ -4,8 +4,9 @@ import math
 import os
 import re
 from pathlib import Path
+from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 
 from ..errors import GrammarError
 from .automaton import Automaton, Tag
@@ -60,7 +61,7 @@ class _Reader:
             self.pending.append((file, rule))
         return self.calls[rule]
 
-    def build(self, file: JsgfFile, node: Tree | Token, body: Automaton, source: int, target: int) -> None:
+    def build(self, file: JsgfFile, node: Any, body: Automaton, source: int, target: int) -> None:
         """Add paths from ``source`` to ``target``. None enters the first or leaves the second."""
         if isinstance(node, Token):
             if node.type != "RULE":
@@ -174,7 +175,7 @@ def _apply(operator: Token, body: Automaton, first: int, last: int) -> tuple[int
     return before, after
 
 
-def _weights(file: JsgfFile, options: list[Tree]) -> list[float]:
+def _weights(file: JsgfFile, options: list[Any]) -> list[float]:
     """Natural logs, with 0 for the heaviest, so that equal weights mean the same as none."""
     written = [option.children[0] for option in options]
     if not any(written):

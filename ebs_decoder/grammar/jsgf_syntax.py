@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -94,7 +95,7 @@ def _parser() -> Lark:
     return Lark(_SYNTAX, parser="lalr")
 
 
-def _parse(text: str, source: str) -> Tree:
+def _parse(text: str, source: str) -> Any:
     parser = _parser().parse_interactive(text)
     depth, token = 0, None
     try:

@@ -13,6 +13,7 @@ from ..errors import GrammarError
 from ..files import StrPath
 from ..phonetics import CLASSES, PHONES, SILENCE, SYMBOLS, VOWELS, class_symbol
 from . import cmu
+from .spelling import near_matches
 from .text import content_lines, fold, read_text
 from .variants import Pronunciation, variants
 
@@ -28,6 +29,7 @@ _EXPLICIT_NAMES = {symbol.upper(): symbol for symbol in SYMBOLS} | {"/V/": "V"}
 SILENCES = frozenset({SILENCE, class_symbol(SILENCE)})
 
 _FIELD = re.compile(r"[^\s,;\"]+")
+_DECIMAL_COMMA = re.compile(r"[\s;\"][0-9]+,[0-9]")
 _NUMBERED = re.compile(r"(.+)\((\d+)\)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -72,23 +74,8 @@ class Lexicon:
         return merged
 
     def near(self, word: str) -> list[str]:
-        """Up to three known words that are spelled much like ``word``."""
-        import difflib
-
-        word = word[:40]
-        letters = set(word)
-        candidates = [
-            known
-            for known in (*self._own, *cmu.index())
-            if abs(len(known) - len(word)) <= 2 and len(letters.symmetric_difference(known)) <= 2
-        ]
-        # Most slips swap two letters, which difflib ranks low.
-        swapped = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
-        matches = [
-            *filter(set(candidates).__contains__, swapped),
-            *difflib.get_close_matches(word, candidates),
-        ]
-        return list(dict.fromkeys(matches))[:3]
+        """Up to three known words that are spelled much like ``word``, the likeliest first."""
+        return near_matches(word, self._own, cmu.index())
 
 
 @lru_cache(maxsize=1 << 15)
@@ -106,12 +93,16 @@ def _distinct(pronunciations: Iterable[Pronunciation]) -> tuple[Pronunciation, .
 
 def _file_entries(path: Path) -> Iterator[_Entry]:
     for place, line in content_lines(read_text(path), str(path)):
+        if _DECIMAL_COMMA.search(line):
+            raise GrammarError(f"{place}: write the weight with a decimal point, not a comma")
         word, *fields = _FIELD.findall(line) or [line]
         yield _entry(place, word.rstrip(":") or word, fields)
 
 
 def _mapping_entries(entries: Entries) -> Iterator[_Entry]:
     for word, spoken in entries.items():
+        if len(word.split()) != 1:
+            raise GrammarError(f"lexicon: {word!r} is not one word; join its parts with underscores")
         for text in [spoken] if isinstance(spoken, str) else list(spoken) or [""]:
             yield _entry("lexicon", word, _FIELD.findall(text))
 
@@ -168,8 +159,9 @@ def _symbols(entry: _Entry, classes: bool | None) -> tuple[str, ...]:
     symbols = [table.get(name) or _EXPLICIT_NAMES.get(name, "") for name in entry.names]
     if "" in symbols:
         raise GrammarError(
-            f"{entry.place}: {entry.names[symbols.index('')]!r} in {entry.word!r} is not a phone. A line is one "
-            f"word, an optional weight, and phones ({' '.join(sorted(PHONES))}) or classes ({'-'.join(CLASSES)})"
+            f"{entry.place}: {entry.names[symbols.index('')]!r} in {entry.word!r} is not a phone. "
+            f"A line is one word, an optional weight, and phones ({' '.join(sorted(PHONES))}) "
+            f"or classes ({'-'.join(CLASSES)})"
         )
     # Silence at a word's edges is the optional pause, which the compiler adds.
     spoken = [i for i, symbol in enumerate(symbols) if symbol not in SILENCES]

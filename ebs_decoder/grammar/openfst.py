@@ -47,7 +47,7 @@ def minimize(automaton: Automaton) -> Automaton:
 
 def _determinized_if_small(fst: Any, automaton: Automaton) -> Any:
     """The search needs no determinism, so give it up where it would take exponential room or a long time."""
-    # Paths that never meet again before their end cost linear time. Each other arc may be seen from every state.
+    # Paths that meet only at their end cost linear time. Any other arc may be seen from every state.
     goes_on = {arc.source for arc in automaton.arcs}
     meetings = sum(arc.target in goes_on for arc in automaton.arcs) - len(goes_on)
     most_states = 2 * fst.num_states() + 100

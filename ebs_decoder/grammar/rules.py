@@ -136,14 +136,14 @@ def _as_loops(group: Bodies, speaks: Callable[[Arc], bool]) -> dict[Call, _Templ
     for call, arc in recursions:
         if arc.target in words_follow and arc.source in words_precede:
             raise GrammarError(
-                f"{call.place}: <{call.name}> recurses with words on both sides of <{arc.label.name}>, so it is "
-                "not a regular language as written; recursion must come first or last in a rule"
+                f"{call.place}: <{call.name}> recurses with words on both sides of <{arc.label.name}>, "
+                "so it is not a regular language as written; recursion must come first or last in a rule"
             )
     rightward = not any(arc.target in words_follow for _, arc in recursions)
     if not rightward and len(group) > 1 and any(arc.source in words_precede for _, arc in recursions):
         raise GrammarError(
-            f"{joined.name}: {', '.join(f'<{call.name}>' for call in group)} mix left and right recursion, so "
-            "they are not a regular language as written; recurse on one side only, or use * and +"
+            f"{joined.name}: {', '.join(f'<{call.name}>' for call in group)} mix left and right recursion, "
+            "so they are not a regular language as written; recurse on one side only, or use * and +"
         )
     after: dict[int, list[Arc]] = {}
     before: dict[int, list[Arc]] = {}

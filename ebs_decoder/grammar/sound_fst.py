@@ -21,7 +21,7 @@ class _Progress(NamedTuple):
 
 
 def compile_sounds(fst: Automaton, *, has_words: bool) -> Graphs:
-    """Labels are ``(symbol, word)``. Without words, each symbol is its own, and pauses go at the edges only."""
+    """Labels are ``(symbol, word)``. Without words, each symbol is one, and only the edges have pauses."""
     marked = word_automaton(_mark_word_ends(fst, has_words))
     sounds = Automaton(fst.name, MAX_PHONE_ARCS, marked.states, final=dict(marked.final))
     words = marked.without_arcs()
@@ -37,8 +37,8 @@ def compile_sounds(fst: Automaton, *, has_words: bool) -> Graphs:
 
 
 def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
-    """An acceptor of symbols with a `Tag` after each word's last, and without silence at the edges of words."""
-    # Where labels are neither all first nor all last, the words are still right, but not the times between them.
+    """An acceptor of symbols with a `Tag` after each word's last, and no silence at the edges of words."""
+    # If labels are neither all first nor all last, the words stay right, though not the times between them.
     backwards = [Arc(arc.target, arc.source, arc.label, arc.weight) for arc in fst.arcs]
     labels_last = (
         has_words and not _word_comes_first(fst.arcs, [0]) and _word_comes_first(backwards, list(fst.final))

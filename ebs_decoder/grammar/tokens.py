@@ -14,18 +14,23 @@ Reading = tuple[str, ...]
 #: What Sphinx and Kaldi grammars write for silence, which is optional between any two words anyway.
 PAUSES = frozenset({"<s>", "</s>", "<sil>", "!sil"})
 _DASHES = "-\N{HYPHEN}\N{EN DASH}\N{EM DASH}"
-_PUNCTUATION = '.,;:!?"“”„«»()[]*_\N{LEFT SINGLE QUOTATION MARK}'
+_MARKS = '.,;:!?"“”„«»\N{LEFT SINGLE QUOTATION MARK}'
+# In a grammar these may be meant as operators, so they are not dropped there.
+_PROSE_MARKS = f"{_MARKS}{_DASHES}()[]*_/"
+_REMARK = re.compile(r"\[\w+\]")
 _SIGNS = {"&": "and", "+": "plus", "=": "equals", "@": "at", "%": "percent"}
 _JOINT = re.compile(rf"[{_DASHES}_]+|\.\.+")
 _LOOSE_JOINT = re.compile(r"[/;!?()]+|(?<![0-9])[,.:]|[,.:](?![0-9])")
 _LETTERS_AND_DIGITS = re.compile(r"(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])")
+_MAX_PARTS = 100
 _MAX_READINGS = 64
-_MAX_SUGGESTED = 10
+_MAX_SUGGESTED = 20
 
 
 def resolve_tokens(tokens: Automaton, lexicon: Lexicon, *, prose: bool = False) -> Automaton:
     """Replace each token by its words. ``prose`` is running text, whose punctuation means nothing."""
-    found = {token: readings(token, lexicon, prose) for token in tokens.places}
+    used = {arc.label for arc in tokens.arcs}
+    found = {token: readings(token, lexicon, prose) for token in tokens.places if token in used}
     if unknown := {fold(token): tokens.places[token] for token in found if not found[token]}:
         raise _unknown_words(unknown, lexicon, tokens.name)
     words = tokens.without_arcs()
@@ -40,28 +45,29 @@ def readings(token: str, lexicon: Lexicon, prose: bool) -> list[Reading]:
     token = fold(token)
     if token in PAUSES:
         return [()]
-    bare = token.strip(_PUNCTUATION + _DASHES)
-    if not bare.strip("'"):
-        return [(token,)] if token in lexicon else [()] if prose else []
+    marks = _PROSE_MARKS if prose else _MARKS
+    bare = token.strip(marks)
     # CMUdict has "a." for the letter, but in prose that stop ends a sentence.
     if token in lexicon and not (prose and token == f"{bare}." and bare in lexicon):
         return [(token,)]
-    signed = token.rstrip(_PUNCTUATION + _DASHES).lstrip(_PUNCTUATION.replace(".", ""))
-    if (signed == bare and bare in lexicon) or not (phrases := spoken_numeral(signed, any_style=prose)):
-        unquoted = bare.strip(_PUNCTUATION + "'")
-        for word in (bare, f"{bare}.", unquoted, _SIGNS.get(bare, bare)):
-            if word in lexicon:
-                return [(word,)]
-        phrases = spoken_numeral(unquoted, any_style=prose)
-        if not phrases:
-            return _compound(unquoted, lexicon, prose)
-    return [tuple(p.split()) for p in phrases if all(word in lexicon for word in p.split())]
+    unquoted = bare.strip(marks + "'")
+    if not unquoted:
+        return [()] if prose else []
+    signed = token.rstrip(marks + "'").lstrip(marks.replace(".", "").replace("-", "") + "'")
+    phrases = spoken_numeral(signed, any_style=prose) or spoken_numeral(unquoted, any_style=prose)
+    if phrases and not (signed == bare and bare in lexicon):
+        return [tuple(phrase.split()) for phrase in phrases]
+    for word in (bare, f"{bare}.", unquoted, _SIGNS.get(bare, bare)):
+        if word in lexicon:
+            # In a transcript, [noise] may be a remark and not a word.
+            return [(word,), ()] if prose and _REMARK.match(token) else [(word,)]
+    return _compound(unquoted, lexicon, prose)
 
 
 def _compound(token: str, lexicon: Lexicon, prose: bool) -> list[Reading]:
     for joint in (_JOINT, _LOOSE_JOINT, _LETTERS_AND_DIGITS) if prose else (_JOINT, _LETTERS_AND_DIGITS):
         parts = joint.split(token)
-        if len(parts) > 1:
+        if 1 < len(parts) <= _MAX_PARTS and (prose or all(parts)):
             choices = product(*(readings(part, lexicon, prose) for part in parts if part))
             return [
                 tuple(word for part in choice for word in part) for choice in islice(choices, _MAX_READINGS)
@@ -73,7 +79,7 @@ def _unknown_words(places: dict[str, str], lexicon: Lexicon, name: str) -> Gramm
     described = []
     example = ""
     for number, (token, place) in enumerate(places.items()):
-        word = token.strip(_PUNCTUATION) or token
+        word = token.strip(_MARKS) or token
         near = lexicon.near(word) if number < _MAX_SUGGESTED else []
         notes = (
             [] if place == name else [f"line {place.removeprefix(f'{name}:')}" if name in place else place]
