@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .phonetics import SILENCE, class_symbol
+
 NONE = -1
 
 
@@ -26,3 +28,29 @@ class PhoneGraph:
     pause: NDArray[np.bool_]  # (arcs,) true for silence that belongs to no word
     weight: NDArray[np.float32]  # (arcs,)
     final: NDArray[np.float32]  # (states,) -inf where not final
+
+
+def free_loop(symbols: tuple[str, ...], penalty: float, bigram: NDArray[np.float32] | None = None) -> PhoneGraph:
+    """Any sequence of ``symbols``, each at a cost of ``penalty``, and weighted by ``bigram[previous, next]``."""
+    count = len(symbols)
+    if bigram is None:
+        source, target, symbol = np.zeros(count), np.zeros(count), np.arange(count)
+        weight = np.zeros(count)
+    else:  # state i + 1 follows symbol i
+        weights = np.vstack([np.zeros(count), bigram])
+        source, symbol = np.indices(weights.shape).reshape(2, -1)
+        target, weight = symbol + 1, weights.ravel()
+    none = np.full(len(symbol), NONE, np.int32)
+    return PhoneGraph(
+        symbols=symbols,
+        words=(),
+        tags=(),
+        source=source.astype(np.int32),
+        target=target.astype(np.int32),
+        symbol=symbol.astype(np.int32),
+        word=none,
+        tag=none,
+        pause=np.isin(symbols, (SILENCE, class_symbol(SILENCE)))[symbol],
+        weight=(weight - penalty).astype(np.float32),
+        final=np.zeros(int(target.max()) + 1, np.float32),
+    )

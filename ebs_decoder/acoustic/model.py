@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..archive import Arrays, read_archive, require, write_archive
 from ..errors import ModelError
 from ..files import StrPath, bundled
-from ..phonetics import CLASSES
+from ..phonetics import CLASSES, PHONES
 from ..topology import Piece, Realisation, State, Topology
 from .hierarchy import Fork, Hierarchy
 
@@ -60,7 +60,7 @@ class Svms(Protocol):
 
 @dataclass(frozen=True)
 class Tuning:
-    """Search settings that suit a model. All are natural logs on the scale of its scores."""
+    """Search settings that suit a model. Penalties and beams are natural logs on the scale of its scores."""
 
     acoustic_scale: float = 1.0  # frames overlap, so their scores count for less than independent evidence
     prior_scale: float = 1.0  # how far posteriors are divided by the units' priors under a grammar
@@ -69,6 +69,7 @@ class Tuning:
     word_penalty: float = 0.0
     beam: float = 30.0
     lattice_beam: float = 6.0
+    threshold: float = 0.0  # the confidence below which a hypothesis is no match
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,8 @@ class Model:
     topology: Topology
     tuning: Tuning = Tuning()
     clip: bool = False  # the papers' rule instead of Platt's: clip margins to [-1, 1], then map to [0, 1]
+    phone_bigram: Floats | None = None  # (phones, phones) log weights; with none, segmentation loops over classes
+    confidence_weights: tuple[float, ...] = ()  # see confidence.py; with none, a rough default serves
     notes: Mapping[str, Any] = field(default_factory=dict)  # how it was trained
 
     @property
@@ -98,6 +101,12 @@ class Model:
             return 2 * np.arctanh(np.clip(margins, -0.998, 0.998))
         return margins * self.platt[0] + self.platt[1]
 
+    def log_posteriors(self, samples: Floats) -> Floats:
+        """(frames, units)."""
+        if len(samples) < self.svms.hop:
+            return np.empty((0, len(self.hierarchy.units)), np.float32)
+        return self.hierarchy.log_posteriors(self.log_odds(samples))
+
     def save(self, path: StrPath) -> None:
         settings, arrays = self.svms.to_archive()
         header = {
@@ -107,9 +116,12 @@ class Model:
             "topology": {symbol: [asdict(way) for way in ways] for symbol, ways in self.topology.items()},
             "tuning": asdict(self.tuning),
             "clip": self.clip,
+            "confidence_weights": self.confidence_weights,
             "notes": dict(self.notes),
         }
         arrays = {**arrays, "platt": self.platt, "log_priors": self.log_priors}
+        if self.phone_bigram is not None:
+            arrays["phone_bigram"] = self.phone_bigram
         write_archive(path, "model", FORMAT_VERSION, header, arrays)
 
     @staticmethod
@@ -144,11 +156,15 @@ def _load(path: Path) -> Model:
             },
             tuning=Tuning(**{key: _finite(value) for key, value in header["tuning"].items()}),
             clip=bool(header["clip"]),
+            phone_bigram=arrays["phone_bigram"].astype(np.float32) if "phone_bigram" in arrays else None,
+            confidence_weights=tuple(map(_finite, header.get("confidence_weights", ()))),
             notes=dict(header["notes"]),
         )
         require(model.svms.count == len(hierarchy.forks), "the SVMs do not match the tree")
         require(model.platt.shape == (2, len(hierarchy.forks)), "the calibration does not match the tree")
         require(model.log_priors.shape == (len(hierarchy.units),), "the priors do not match the tree")
+        require(model.phone_bigram is None or model.phone_bigram.shape == (len(PHONES),) * 2, "bad bigram")
+        require(model.tuning.acoustic_scale > 0, "the acoustic scale is not positive")
         return model
 
 
