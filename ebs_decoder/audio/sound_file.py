@@ -16,6 +16,11 @@ from ..errors import AudioError
 from ..files import StrPath
 from .samples import Samples, check_channels, check_length, check_rate, to_float
 
+#: The last few cannot be read, and are listed so that they fail by name and are not passed over.
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist", ".aif", ".aiff", ".aifc"),
+    *(".au", ".snd", ".caf", ".w64", ".rf64", ".m4a", ".aac", ".wma", ".amr", ".webm"),
+)
 MAX_PIPED_BYTES = 4 << 30
 _HEAD_BYTES = 4096
 _MAX_WAV_CHUNKS = 1000
@@ -59,8 +64,8 @@ class FileFrames:
             self._head = self._read_at(0, _HEAD_BYTES)
             if self._head[:4] == b"RIFF":
                 self._check_wav_size()
-        except OSError as cause:
-            raise AudioError(cause.strerror or f"cannot be read ({cause})") from None
+        except (OSError, ValueError) as cause:  # the latter for a closed file or an impossible name
+            raise AudioError(getattr(cause, "strerror", None) or f"cannot be read ({cause})") from None
         sound = self._open()
         self.rate = check_rate(sound.samplerate)
         self.channels: int = sound.channels
@@ -95,20 +100,16 @@ class FileFrames:
     def _rewindable(self, source: StrPath | IO[bytes]) -> IO[bytes]:
         if not isinstance(source, str | os.PathLike):
             return self._copy(source)
-        if "\0" in str(source):
-            raise AudioError("a file name cannot hold a NUL character")
         file = self._stack.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
         return file if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else self._copy(file)
 
     def _copy(self, stream: IO[bytes]) -> IO[bytes]:
         copy = self._stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        try:
-            if isinstance(stream.read(0), str):
-                raise AudioError("the file is open as text; open it with 'rb', or pass sys.stdin.buffer")
-        except ValueError as cause:
-            raise AudioError(f"cannot be read ({cause})") from None
+        if isinstance(stream.read(0), str):
+            raise AudioError("the file is open as text; open it with 'rb', or pass sys.stdin.buffer")
         while data := stream.read(1 << 20):
-            copy.write(data)
+            while data:  # an unbuffered write may be partial, as on a full disk
+                data = data[copy.write(data) :]
             if copy.tell() > MAX_PIPED_BYTES:
                 raise AudioError(f"piped input is limited to {MAX_PIPED_BYTES >> 30} GiB; save it as a file")
         return copy

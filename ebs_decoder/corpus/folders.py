@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ..audio import AUDIO_SUFFIXES
 from ..errors import DataError
 from ..files import StrPath
 from .labels import LabelReader
@@ -12,11 +13,6 @@ from .manifest import MANIFEST_NAMES, read_manifest
 from .records import Utterance
 from .text_files import raise_problems, read_lines
 
-#: The last few cannot be read, and are listed so that they fail by name and are not passed over.
-AUDIO_SUFFIXES = (
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist", ".aif", ".aiff", ".aifc"),
-    *(".au", ".snd", ".caf", ".w64", ".rf64", ".m4a", ".aac", ".wma", ".amr", ".webm"),
-)
 # Not the sa sentences: every speaker reads them, so they would be in both parts.
 _TIMIT_NAME = re.compile(r"s[ix]\d{1,4}")
 _TIDIGITS_PATH = re.compile(r"/(man|woman|boy|girl)/\w+/[1-9zo]{1,7}[ab]$", re.IGNORECASE | re.ASCII)

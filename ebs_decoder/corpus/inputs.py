@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..audio import Audio, load_audio
+from ..audio import AUDIO_SUFFIXES, Audio, load_audio
 from ..errors import AudioError, DataError
 from ..files import StrPath
-from .folders import AUDIO_SUFFIXES, audio_files
+from .folders import audio_files
 from .table import read_rows
 from .text_files import locate, read_lines
 

@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..audio import AUDIO_SUFFIXES
 from ..errors import DataError
 from .text_files import read_lines
 
@@ -17,6 +19,7 @@ _COLUMN_NAMES = {
 }
 _SEPARATORS = "\t,;| "
 _HEADER_SEARCH_LINES = 30
+_MAX_CELL_LINES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +39,16 @@ def read_rows(path: Path) -> list[Row]:
     # Typed with spaces, a table is clear only if the transcript comes last and takes the rest of the line.
     limit = len(header) - 1 if columns.get("text") == len(header) - 1 else -1
     rows = []
-    for number, line in lines[position + 1 :]:
+    for number, line in _join_wrapped(lines[position + 1 :], separator):
         origin = f"{path}:{number}"
         try:
             cells = _split(line, separator, limit)
         except csv.Error:
-            rows.append(Row(origin, {}, "unbalanced quotes; keep each row on one line"))
+            rows.append(
+                Row(origin, {}, "unbalanced quotes; close the quoted cell, and double any quote within it")
+            )
             continue
-        is_comment = line.startswith("#") and not any(cells[1:]) and not re.search(r"\.\w{2,4}$", line)
+        is_comment = line.startswith(("#", "```")) and not any(cells[1:]) and not _names_audio(line)
         if not any(cells) or is_comment or cells[: len(header)] == header:
             continue
         named = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
@@ -56,6 +61,27 @@ def read_rows(path: Path) -> list[Row]:
     if not rows:
         raise DataError(f"{path}: no recordings are listed under the header")
     return rows
+
+
+def _join_wrapped(lines: list[tuple[int, str]], separator: str) -> Iterator[tuple[int, str]]:
+    """Rejoin quoted cells that hold line breaks, without letting a stray quote swallow other recordings."""
+    opens_cell = re.compile(rf'(^|[{separator}])"([^"]|"")*$')
+    index = 0
+    while index < len(lines):
+        number, line = lines[index]
+        index += 1
+        if line.count('"') % 2 and opens_cell.search(line):
+            rest = [text for _, text in lines[index : index + _MAX_CELL_LINES]]
+            count = next((n for n, text in enumerate(rest, 1) if text.count('"') % 2), 0)
+            joined = " ".join([line, *rest[:count]])
+            quoted = re.match(r'([^"]|"")*', joined[len(line) :])
+            if quoted and not any(map(_names_audio, quoted[0].replace(separator, " ").split())):
+                line, index = joined, index + count
+        yield number, line
+
+
+def _names_audio(cell: str) -> bool:
+    return cell.strip().lower().endswith(AUDIO_SUFFIXES)
 
 
 def _find_header(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str, list[str]]:

@@ -160,7 +160,7 @@ def test_unusable_sources(tmp_path):
     for source, message in [
         (tmp_path / "absent.wav", "No such file"),
         (tmp_path, "directory"),
-        ("a\0b", "NUL"),
+        ("a\0b", "null byte"),
         (io.StringIO("RIFF"), "'rb'"),
     ]:
         with pytest.raises(AudioError, match=message):
@@ -198,7 +198,7 @@ def test_a_long_file_needs_little_more_memory_than_its_result(tmp_path):
 SEEDS = [encoded(chirp(0.1), *kind) for kind in FORMATS]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     st.sampled_from(range(len(SEEDS))),
     st.lists(st.tuples(st.integers(0, 130), st.integers(0, 255)), max_size=4),

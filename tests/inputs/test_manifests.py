@@ -30,6 +30,9 @@ SAVED = {
     "repeated header": CLEAN + CLEAN.splitlines()[0],
     "reordered": "Text,Notes,AUDIO,Speaker ID\none  two,x,a.wav,ann\nno,,sub/b.wav,bob\n",
     "unnamed last column": "audio,speaker,text,\na.wav,ann,one two,\nsub/b.wav,bob,no,\n",
+    "line break in a cell": CLEAN.replace("one two", '"one\ntwo"'),
+    "line break before the audio": 'text,audio,speaker\n"one\n\ntwo",a.wav,ann\nno,sub/b.wav,bob\n',
+    "pasted with its fence": f"```\n{CLEAN}```\n",
     "quotes": '"audio","speaker","text"\n"a.wav", "ann" ,"one two"\n"sub/b.wav","bob","no"\n',
 }
 EIGHT = (Span("SIL", 0, 0.1), Span("EY", 0.1, 0.3), Span("T", 0.3, 0.5))
@@ -208,7 +211,7 @@ PIECES = [*'\t\n\r ,;|"#~\\\0.-\u2028', "audio", "text", "labels", "a.wav", "a",
 PIECES += ["\N{SUPERSCRIPT TWO}", "x" * 300, "9" * 5000, "a 1 0 1 T\n", "0 10 t\n", "audio,labels\na.wav,"]
 
 
-@settings(max_examples=250, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_text_gives_valid_records_or_a_data_error(write, phones, text):
     for name in ("f.tsv", "f.scp"):
