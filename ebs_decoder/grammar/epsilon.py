@@ -79,12 +79,20 @@ class _Remover:
 
     def landing(self, state: int) -> list[tuple[Tags, float, int]]:
         """Where an arc into an old state ends up: a new state for each run of tags that can follow."""
+        # Go on to the first choice, so that the many words which meet there share one search beyond it.
+        passed: list[str] = []
+        paid = 0.0
+        while state not in self.spoken and len(self.silent.get(state, ())) == 1:
+            self.spend(1)
+            _, state, tag, weight = self.silent[state][0]
+            passed += [tag.text] if tag else []
+            paid += weight
         if state not in self.landings:
             groups: dict[Tags, dict[int, float]] = {}
             for member, route in self.routes(state).items():
                 groups.setdefault(route.tags, {})[member] = route.weight
             self.landings[state] = [(tags, *self.new_state(members)) for tags, members in groups.items()]
-        return self.landings[state]
+        return [((*passed, *tags), paid + weight, target) for tags, weight, target in self.landings[state]]
 
     def new_state(self, members: dict[int, float]) -> tuple[float, int]:
         best = max(members.values())

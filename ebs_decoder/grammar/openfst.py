@@ -41,23 +41,23 @@ def minimize(automaton: Automaton) -> Automaton:
         fst.add_arc(source, pynini.Arc(code, code, one, target))
     if len(choices) < len(automaton.arcs) + len(endings):
         fst = _determinized_if_small(fst, automaton)
-    fst.minimize(allow_nondet=True)
-    return _decoded(fst, list(codes), automaton)
+    # Never minimize(allow_nondet=True): it can merge states that differ, and so change the language.
+    return automaton if fst is None else _decoded(fst.minimize(), list(codes), automaton)
 
 
 def _determinized_if_small(fst: Any, automaton: Automaton) -> Any:
-    """The search needs no determinism, so give it up where it would take exponential room or a long time."""
+    """None where it would take exponential room or a long time. The search can do without determinism."""
     # Paths that meet only at their end cost linear time. Any other arc may be seen from every state.
     goes_on = {arc.source for arc in automaton.arcs}
     meetings = sum(arc.target in goes_on for arc in automaton.arcs) - len(goes_on)
     most_states = 2 * fst.num_states() + 100
     if meetings * fst.num_states() > _DETERMINIZE_STEPS:
-        return fst
+        return None
     result = import_pynini().determinize(fst, nstate=most_states)
     if result.num_states() >= most_states:
-        return fst
+        return None
     arcs = sum(map(result.num_arcs, result.states()))
-    return result if arcs <= min(2 * len(automaton.arcs) + 1000, automaton.limit) else fst
+    return result if arcs <= min(2 * len(automaton.arcs) + 1000, automaton.limit) else None
 
 
 def _decoded(fst: Any, meanings: list[tuple[Any, float]], original: Automaton) -> Automaton:
@@ -66,7 +66,7 @@ def _decoded(fst: Any, meanings: list[tuple[Any, float]], original: Automaton) -
     order = [fst.start()]
     numbers = {fst.start(): 0}
     for source, state in enumerate(order):
-        for code, target in sorted({(arc.ilabel, arc.nextstate) for arc in fst.arcs(state)}):
+        for code, target in sorted((arc.ilabel, arc.nextstate) for arc in fst.arcs(state)):
             label, weight = meanings[code - 1]
             if label is None:
                 result.final[source] = max(weight, result.final.get(source, weight))

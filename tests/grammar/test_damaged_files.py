@@ -14,7 +14,8 @@ from ebs_decoder.grammar.bundled import compiled_path
 ROUNDS = int(os.environ.get("EBS_FUZZ_ROUNDS", "200"))
 SAMPLES = {
     "g.txt": b"one\ntwo 21 # note\n$3.50 go-on\n",
-    "g.gram": b'#JSGF V1.0 UTF-8;grammar g;import <g.*>;public <s> = /2/ one {a} [<t>]* | /1/ "two" <s>;<t> = <t> go | 6;',
+    "g.gram": b"#JSGF V1.0 UTF-8;grammar g;import <g.*>;"
+    b'public <s> = /2/ one {a} [<t>]* | /1/ "two" <s>;<t> = <t> go | 6;',
     "g.fsg": b"FSG_BEGIN g\nN 3\nS 0\nF 2\nT 0 1 0.5 one\nT 1 2 1\nT 1 0 0.1 two\nFSG_END\n",
     "g.att": b"0 1 N no 0.5\n1 2 OW <eps>\n2 0 <eps> <eps> 1\n0 2 OW oh\n2 0.25\n",
     "g.fsa": b"0 1 one 0.5\n1 2 two\n2 0 <eps> 1\n2\n",

@@ -177,3 +177,15 @@ def test_rules_that_double_are_refused_with_a_place():
     text = "".join(f"<r{i}> = <r{i + 1}> <r{i + 1}>;\n" for i in range(60)) + "<r60> = one;"
     with pytest.raises(GrammarError, match=r"JSGF:\d+:1: the grammar is too large.*500,000"):
         Grammar.from_jsgf(text, rule="r0")
+
+
+def test_a_graph_left_nondeterministic_keeps_its_language(monkeypatch, language):
+    monkeypatch.setattr("ebs_decoder.grammar.openfst._DETERMINIZE_STEPS", 0)
+    assert set(language(rule("[oh] " * 8), 10)) == {" ".join(["oh"] * count) for count in range(9)}
+
+
+def test_a_long_weighted_and_tagged_list_can_repeat():
+    lexicon = {f"w{i}": "W AH" for i in range(2000)}
+    grammar = rule(f"({' | '.join(f'/{i + 1}/ w{i} {{{i}}}' for i in range(2000))})+", lexicon=lexicon)
+    assert grammar.size.word_arcs == 4000
+    assert grammar.sentence_weight("w999 w1999") == pytest.approx(-math.log(2))
