@@ -83,6 +83,8 @@ class FileFrames:
     def blocks(self, size: int) -> Iterator[Samples]:
         """(frames, channels) blocks from the start. The last is shorter than ``size``, and may be empty."""
         sound, self._unread = self._unread or self._open(self._guessed), None
+        if (sound.samplerate, sound.channels) != (self.rate, self.channels):
+            raise AudioError(_TRUNCATED)
         frames = 0
         while True:
             try:

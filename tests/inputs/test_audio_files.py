@@ -120,6 +120,14 @@ def test_an_mp3_that_does_not_state_its_length_is_read_to_its_end(load, channels
     assert load(data).duration == pytest.approx(6, abs=0.1)
 
 
+def test_an_mp3_whose_first_frame_contradicts_the_rest_is_damaged(load):
+    data = encoded(chirp(rate=44100), "MP3", "MPEG_LAYER_III", 44100)
+    data = bytearray(data[data.index(b"\xff\xfb", 100) :])
+    data[3] = 0  # stereo
+    with pytest.raises(AudioError, match="damaged"):
+        load(bytes(data))
+
+
 def test_mp3_has_no_glitch_between_blocks():
     data = encoded(chirp(10.0), "MP3", "MPEG_LAYER_III")
     expected, _ = soundfile.read(io.BytesIO(data))
