@@ -1,1 +1,52 @@
 """Grammar-constrained speech decoding from a hierarchy of phonetic-feature SVMs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import (
+    AlignmentError,
+    AudioError,
+    DataError,
+    EbsError,
+    GrammarError,
+    LatticeError,
+    ModelError,
+    OptionError,
+)
+
+if TYPE_CHECKING:
+    from .acoustic.model import Model
+    from .batch import decode_batch
+    from .decoder import Decoder
+    from .grammar import Grammar, Lexicon
+    from .lattice import Lattice
+    from .posteriors import Posteriors
+    from .results import DecodeResult, Hypothesis, Segmentation, SegmentResult
+
+# Imported on first use, so that `ebs --help` does not wait for numba.
+_HOMES = {
+    "Model": "acoustic.model",
+    "decode_batch": "batch",
+    "Decoder": "decoder",
+    "Grammar": "grammar",
+    "Lexicon": "grammar",
+    "Lattice": "lattice",
+    "Posteriors": "posteriors",
+    **dict.fromkeys(("DecodeResult", "Hypothesis", "Segmentation", "SegmentResult"), "results"),
+}
+
+__all__ = [
+    "AlignmentError", "AudioError", "DataError", "DecodeResult", "Decoder", "EbsError", "Grammar", "GrammarError",
+    "Hypothesis", "Lattice", "LatticeError", "Lexicon", "Model", "ModelError", "OptionError", "Posteriors",
+    "SegmentResult", "Segmentation", "decode_batch",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -30,7 +30,9 @@ class PhoneGraph:
     final: NDArray[np.float32]  # (states,) -inf where not final
 
 
-def free_loop(symbols: tuple[str, ...], penalty: float, bigram: NDArray[np.float32] | None = None) -> PhoneGraph:
+def free_loop(
+    symbols: tuple[str, ...], penalty: float, bigram: NDArray[np.float32] | None = None
+) -> PhoneGraph:
     """Any sequence of ``symbols``, each at a cost of ``penalty``, and weighted by ``bigram[previous, next]``."""
     count = len(symbols)
     if bigram is None:

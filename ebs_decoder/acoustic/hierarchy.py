@@ -57,6 +57,12 @@ class Hierarchy:
         return steps[::-1]
 
     @cached_property
+    def leaves(self) -> list[int]:
+        """The units that no fork splits. Their posteriors sum to 1."""
+        parents = {fork.parent for fork in self.forks}
+        return [unit for unit, node in enumerate(self.unit_nodes) if node not in parents]
+
+    @cached_property
     def signs(self) -> NDArray[np.float32]:
         """(units, forks): +1 or -1 for the side that a unit lies on, 0 for forks off its path."""
         signs = np.zeros((len(self.units), len(self.forks)), np.float32)

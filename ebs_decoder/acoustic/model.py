@@ -84,7 +84,9 @@ class Model:
     topology: Topology
     tuning: Tuning = Tuning()
     clip: bool = False  # the papers' rule instead of Platt's: clip margins to [-1, 1], then map to [0, 1]
-    phone_bigram: Floats | None = None  # (phones, phones) log weights; with none, segmentation loops over classes
+    phone_bigram: Floats | None = (
+        None  # (phones, phones) log weights; with none, segmentation loops over classes
+    )
     confidence_weights: tuple[float, ...] = ()  # see confidence.py; with none, a rough default serves
     notes: Mapping[str, Any] = field(default_factory=dict)  # how it was trained
 

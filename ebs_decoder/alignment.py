@@ -1,0 +1,40 @@
+"""Whether a transcript fits its recording. A search will align any text to any sound that is long enough."""
+
+import numpy as np
+
+from .errors import AlignmentError
+from .phonetics import CLASSES
+from .results import DecodeResult
+
+_MOST_STRAY_SECONDS = 0.25
+_SONORANTS = (CLASSES.index("V"), CLASSES.index("SC"))
+
+
+def check_fit(result: DecodeResult, threshold: float) -> DecodeResult:
+    """Return a decode under a transcript, or raise `AlignmentError`. A threshold of 0 accepts any fit."""
+    problem = _problem(result, threshold)
+    if problem:
+        raise AlignmentError(
+            f"{result.audio + ': ' if result.audio else ''}the transcript does not fit: {problem}"
+        )
+    return result
+
+
+def _problem(result: DecodeResult, threshold: float) -> str | None:
+    if result.status == "too_short":
+        return f"{result.duration:.2f} s is too short to say it in"
+    if result.status == "no_speech":
+        return "the recording holds no speech"
+    best = result.hypotheses[0]
+    if result.status == "no_match":
+        worst = min(best.words, key=lambda word: word.confidence)
+        return f'its confidence is {best.confidence:.2f}, below {threshold:g}; "{worst.word}" at {worst.start:.2f} s fits worst'
+    assert result._competitor is not None and result._evidence is not None
+    free = result._competitor.pieces
+    voiced = np.repeat(np.isin(free["label"], _SONORANTS), free["end"] - free["start"])
+    time = result._evidence.time
+    for start, end in best.path.pieces[best.path.pieces["pause"]][["start", "end"]].tolist():
+        stray = start + np.flatnonzero(voiced[start:end])
+        if threshold and time(len(stray)) > _MOST_STRAY_SECONDS:
+            return f"it has no words for the speech from {time(stray[0]):.2f} to {time(stray[-1] + 1):.2f} s"
+    return None
