@@ -57,7 +57,7 @@ def class_scores(labels, margin=4.0):
     return np.float32([[0 if c == label else -margin for c in CLASSES] for label in labels.split()])
 
 
-def random_problem(seed, frames=(3, 8)):
+def random_problem(seed, frames=(3, 10)):
     """A phone graph, a topology and scores. Every third seed has whole numbers only, which makes ties."""
     rng = np.random.default_rng(seed)
 
@@ -102,13 +102,30 @@ class Walk(NamedTuple):
         return tuple(merged if distinct == "boundaries" else (label for label, _ in merged))
 
 
-def every_path(graph, topology, scores):
+class TooManyPathsError(Exception):
+    pass
+
+
+def solved_problem(seed):
+    """A random problem and all its paths, with as many of its frames as can be enumerated quickly."""
+    graph, topology, scores = random_problem(seed)
+    while True:
+        try:
+            return graph, topology, scores, every_path(graph, topology, scores)
+        except TooManyPathsError:
+            scores = scores[:-1]
+
+
+def every_path(graph, topology, scores, budget=400):
     """Each way to spend the frames in the graph, one by one."""
+    visits = itertools.count()
 
     def from_junction(junction, walk):
+        if next(visits) > budget:
+            raise TooManyPathsError
         if len(walk.units) == len(scores) and graph.final[junction] > -np.inf:
             yield walk._replace(score=walk.score + float(graph.final[junction]))
-        for arc in np.flatnonzero(graph.source == junction):
+        for arc in np.flatnonzero(graph.source == junction) if len(walk.units) < len(scores) else ():
             words = walk.words + ((graph.words[graph.word[arc]],) if graph.word[arc] != NONE else ())
             for way in topology[graph.symbols[graph.symbol[arc]]]:
                 steps = [(s, None if i else p.label) for p in way.pieces for i, s in enumerate(p.states)]

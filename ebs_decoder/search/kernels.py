@@ -195,7 +195,10 @@ def harvest(
         for place in range(begin, frames[f].stop * BLOCK):
             if alpha[place] > IMPOSSIBLE:
                 head = wanted[head_stop]
-                head.key, head.node = rows[place // BLOCK].block * BLOCK + place % BLOCK, nodes + place - begin
+                head.key, head.node = (
+                    rows[place // BLOCK].block * BLOCK + place % BLOCK,
+                    nodes + place - begin,
+                )
                 head.score, head.slack = alpha[place], 0
                 head_stop += 1
         nodes += frames[f].stop * BLOCK - begin

@@ -58,18 +58,21 @@ class Trellis:
         dag.check_request(n, distinct)
         if n == 1 or (distinct == "words" and not self.graph.words):
             return [self.best]
-        window, own = self._window, self._string(self.best, distinct)
+        window, own, asked = self._window, self._string(self.best, distinct), n
         while True:
-            window, score, ranking = self._rank(window, n, distinct, math.inf)
+            window, score, ranking = self._rank(window, asked, distinct, math.inf)
             # A wider search may find better paths than ``best``, which must stay first: they are left out.
             others = [
                 StatePath(min(score - regret, self.best.score), self.graph, partial(ranking.path, place))
                 for place, (regret, string) in enumerate(zip(ranking.regrets, ranking.strings, strict=True))
                 if string != own and score - regret <= self.best.score + ROUNDING
             ]
-            if not window.pruned or (len(ranking) == n and ranking.regrets[-1] <= window.beam):
+            if window.pruned and (len(ranking) < asked or ranking.regrets[-1] > window.beam):
+                window = self._again(window, window.keep, wider=True, firm=False)
+            elif len(ranking) == asked and len(others) < n - 1 and asked < 4 * dag.MAX_N:
+                asked *= 2
+            else:
                 return [self.best, *others[: n - 1]]
-            window = self._again(window, window.keep, wider=True, firm=False)
 
     def posterior(self, path: Path, distinct: Distinct = "words") -> float:
         """The share of ``path``'s string: a softmax over the best scores of the distinct strings.

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from brute_force import best_by_string, every_path, random_problem, string_of
+from brute_force import best_by_string, solved_problem, string_of
 from pytest import approx
 
 from ebs_decoder.search import Graph, NoPathError, Search, TooShortError, search, window
@@ -15,8 +15,8 @@ KINDS = ("words", "classes", "boundaries")
 
 @cache
 def problems():
-    drawn = [random_problem(seed) for seed in range(150)]
-    return [(Graph.build(g, topology), x, every_path(g, topology, x)) for g, topology, x in drawn]
+    drawn = map(solved_problem, range(90))
+    return [(Graph.build(g, topology), x, walks) for g, topology, x, walks in drawn]
 
 
 def solvable():
@@ -43,7 +43,7 @@ def assert_real(path, walks):
 
 
 def test_the_best_path_is_the_best_of_all():
-    assert len(solvable()) > 100
+    assert len(solvable()) > 60
     for graph, scores, walks in solvable():
         best = search(graph, scores, beam=math.inf, min_active=0, lattice_beam=0).best
         assert best.score == approx(max(walk.score for walk in walks), abs=1e-4)
