@@ -76,6 +76,14 @@ class Automaton:
         result.final = {state: weight for state, weight in self.final.items() if state in useful}
         return result
 
+    def renumbered(self) -> "Automaton":
+        """Without the gaps that `trimmed` leaves in the numbers of states."""
+        kept = sorted({0, *(arc.target for arc in self.arcs)})
+        numbers = {state: number for number, state in enumerate(kept)}
+        arcs = [Arc(numbers[arc.source], numbers[arc.target], arc.label, arc.weight) for arc in self.arcs]
+        final = {numbers[state]: weight for state, weight in self.final.items()}
+        return Automaton(self.name, self.limit, len(kept), arcs, final)
+
 
 def reachable(starts: Iterable[Any], edges: Iterable[tuple[Any, Any]]) -> set[Any]:
     following: dict[Any, list[Any]] = {}

@@ -6,10 +6,9 @@ import re
 from ..errors import GrammarError
 from .automaton import Automaton
 from .text import content_lines, parse_number
+from .tokens import label_as_token
 
 _KEYWORDS = {"N": "NUM_STATES", "S": "START_STATE", "F": "FINAL_STATE", "T": "TRANSITION"}
-_FILLER = re.compile(r"\[\w+\]|\+\+\w+\+\+|sil", re.IGNORECASE)
-_VARIANT = re.compile(r"\(\d+\)$")
 
 
 def read_fsg(text: str, name: str) -> Automaton:
@@ -43,7 +42,7 @@ def read_fsg(text: str, name: str) -> Automaton:
             if len(fields) not in (3, 4):
                 raise GrammarError(f"{place}: expected TRANSITION FROM TO PROBABILITY and at most one word")
             source, target = state(fields[0], place), state(fields[1], place)
-            word = "".join(_VARIANT.sub("", word) for word in fields[3:] if not _FILLER.fullmatch(word))
+            word = label_as_token("".join(fields[3:]))
             if probability := _probability(fields[2], place):
                 tokens.add_phrase(source, target, word, place, math.log(probability))
         elif keyword not in ("NUM_STATES", "FSG_END"):

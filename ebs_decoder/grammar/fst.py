@@ -13,7 +13,7 @@ from .fst_formats import RawFst, Symbols, read_binary
 from .lexicon import CLASS_NAMES, PHONE_NAMES, Lexicon
 from .openfst import import_pynini
 from .sound_fst import compile_sounds
-from .tokens import PAUSES
+from .tokens import PAUSES, label_as_token
 
 Level = Literal["words", "phones", "classes"]
 
@@ -156,5 +156,5 @@ def _tokens(fst: Automaton) -> Automaton:
             tagged = tokens.add_state()
             tokens.add_arc(tagged, target, Tag(output))
             target = tagged
-        tokens.add_phrase(source, target, "" if not said or _is_pause(said) else said, fst.name, weight)
+        tokens.add_phrase(source, target, label_as_token(said or ""), fst.name, weight)
     return tokens

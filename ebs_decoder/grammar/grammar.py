@@ -120,10 +120,11 @@ class Grammar:
     def sentence_weight(self, words: str | Iterable[str]) -> float | None:
         """The natural-log weight of a sentence, in any letter case, or None if it is not in the grammar."""
         sentence = words.split() if isinstance(words, str) else words
-        spellings = {fold(word): word for word in self.words} | {word: word for word in self.words}
-        return self.word_graph.sentence_weight(
-            spellings.get(w) or spellings.get(fold(w), w) for w in sentence
-        )
+        return self.word_graph.sentence_weight(map(self._as_listed, sentence))
+
+    def _as_listed(self, word: str) -> str:
+        folded = fold(word)
+        return word if word in self.words else next((w for w in self.words if fold(w) == folded), word)
 
     def indistinguishable(self, spelling: Mapping[str, tuple[str, ...]]) -> list[tuple[str, ...]]:
         """Groups of words that share a pronunciation once ``spelling`` has mapped each symbol.

@@ -42,7 +42,7 @@ def minimize(automaton: Automaton) -> Automaton:
     if len(choices) < len(automaton.arcs) + len(endings):
         fst = _determinized_if_small(fst, automaton)
     # Never minimize(allow_nondet=True): it can merge states that differ, and so change the language.
-    return automaton if fst is None else _decoded(fst.minimize(), list(codes), automaton)
+    return automaton.renumbered() if fst is None else _decoded(fst.minimize(), list(codes), automaton)
 
 
 def _determinized_if_small(fst: Any, automaton: Automaton) -> Any:

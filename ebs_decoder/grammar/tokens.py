@@ -13,6 +13,8 @@ Reading = tuple[str, ...]
 
 #: What Sphinx and Kaldi grammars write for silence, which is optional between any two words anyway.
 PAUSES = frozenset({"<s>", "</s>", "<sil>", "!sil"})
+_FILLER = re.compile(r"sil|\[(noise|speech|breath|cough|smack|laughter|uh|um)\]|\+\+\w+\+\+", re.IGNORECASE)
+_VARIANT = re.compile(r"\([0-9]+\)$")
 _DASHES = "-\N{HYPHEN}\N{EN DASH}\N{EM DASH}"
 _MARKS = '.,;:!?"“”„«»\N{LEFT SINGLE QUOTATION MARK}'
 # In a grammar these may be meant as operators, so they are not dropped there.
@@ -25,6 +27,11 @@ _LETTERS_AND_DIGITS = re.compile(r"(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])")
 _MAX_PARTS = 100
 _MAX_READINGS = 64
 _MAX_SUGGESTED = 20
+
+
+def label_as_token(label: str) -> str:
+    """Recognisers write fillers, which give no token, and ``zero(2)`` into the automata that they save."""
+    return "" if _FILLER.fullmatch(label) else _VARIANT.sub("", label)
 
 
 def resolve_tokens(tokens: Automaton, lexicon: Lexicon, *, prose: bool = False) -> Automaton:

@@ -202,3 +202,23 @@ def test_a_loop_with_a_state_for_each_word_stays_small(load):
     lines = [f"0 {i} w{i}\n{i} 0 <eps>\n{i}" for i in range(1, 1001)]
     grammar = load("g.att", "\n".join(lines), lexicon={f"w{i}": "W AH" for i in range(1, 1001)})
     assert grammar.size.word_arcs == 2000
+
+
+@pytest.mark.parametrize(
+    "repeat", [lambda fst: fst.plus, lambda fst: fst.plus.optimize(), lambda fst: fst + fst]
+)
+def test_labels_held_back_by_string_map(paths, repeat):
+    lexicon = {"no": ["N OW", "N OW W"], "nine": ["N AY N"], "to": ["T UW"], "two": ["T UW"]}
+    table = pynini.SymbolTable()
+    for name in ("<eps>", "N", "OW", "W", "AY", "T", "UW", *lexicon):
+        table.add_symbol(name)
+    entries = [(phones, word) for word in lexicon for phones in lexicon[word]]
+    fst = repeat(pynini.string_map(entries, input_token_type=table, output_token_type=table))
+    grammar = Grammar.from_fst(fst.set_input_symbols(table).set_output_symbols(table))
+    expected = Grammar.from_jsgf("public <s> = <w> <w>; <w> = no | nine | to | two;", lexicon=lexicon)
+    pairs = [path for path in paths(grammar, 2, pauses=True) if " " in path.text]
+    assert sorted(pairs) == sorted(paths(expected, 2, pauses=True))
+
+
+def test_sphinx_fillers_and_variants_in_text(load, language):
+    assert language(load("g.att", "0 0 [NOISE] 18.4\n0 1 the(2) 0\n1 0")) == {"the": 0}

@@ -1,5 +1,6 @@
 """Seeded random grammars, against enumerators that share no code with the compiler."""
 
+import itertools
 import math
 import random
 
@@ -151,3 +152,30 @@ def written_as(form, arcs):
         )
     rules = "".join(f"<{state}> = {' | '.join(choices)};" for state, choices in options.items())
     return "g.gram", f"public <s> = <{0 if form == 'right' else 3}>; {rules}"
+
+
+@pytest.mark.parametrize("position", ["first", "last", "anywhere"])
+def test_transducers_keep_every_pair_of_sounds_and_words(load, paths, position):
+    for seed in range(30):
+        rng = random.Random(seed)
+        entries = [
+            (word, rng.choices(["N", "OW"], k=rng.randint(1, 3)), rng.randrange(3)) for word in WORDS * 2
+        ]
+        lines, expected = [], {}
+        for number, (word, phones, cost) in enumerate(entries, 1):
+            states = [0, *range(10 * number, 10 * number + len(phones) - 1), 1]
+            labelled = {"first": 0, "last": len(phones) - 1, "anywhere": rng.randrange(len(phones))}[position]
+            for i, phone in enumerate(phones):
+                lines.append(
+                    f"{states[i]} {states[i + 1]} {phone} {f'{word} {cost}' if i == labelled else '<eps> 0'}"
+                )
+        for count in (1, 2):
+            for said in itertools.product(entries, repeat=count):
+                pair = (
+                    " ".join(word for word, _, _ in said),
+                    " ".join(" ".join(phones) for _, phones, _ in said),
+                )
+                expected = union(expected, {pair: -sum(cost for _, _, cost in said)})
+        grammar = load("g.att", "\n".join([*lines, "1 0 <eps> <eps> 0", "1"]))
+        found = union(*({(p.text, p.sounds.replace("|", "")): p.weight} for p in paths(grammar, 2)))
+        assert found == expected
