@@ -1,0 +1,8 @@
+"""The ``ebs`` command: parsing and printing only.
+
+Commands import the rest of the package when they run, so that ``--help`` waits for neither NumPy nor numba.
+"""
+
+from .app import app, main
+
+__all__ = ["app", "main"]

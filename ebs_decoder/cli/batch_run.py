@@ -1,0 +1,122 @@
+"""The batch behind ``ebs decode`` and ``ebs segment``. Workers format results; only this process writes."""
+
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+from ..batch import Request, ordered_map
+from ..corpus import Input, expand_inputs, output_stems
+from ..errors import OptionError
+from ..files import StrPath
+from ..results import Result
+from .options import Format, LatticeFormat, cluster
+from .output import SUFFIXES, Style, encode, refuse_to_replace, save, writer
+from .terminal import Progress, warn
+
+Named = tuple[Input, str]  # an input, and the stem of its files
+
+
+class Rendered(NamedTuple):
+    text: str
+    error: str | None = None
+    lattice: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Renderer:
+    """Strings cross between processes far faster than results do."""
+
+    request: Request
+    style: Style
+    lattice_format: LatticeFormat | None
+
+    def __call__(self, item: Named) -> Rendered:
+        result = self.request(item[0])
+        return Rendered(self.style.render(result, item[1]), None, self._lattice(result))
+
+    def failed(self, item: Named, problem: str) -> Rendered:
+        result = self.request.failed(item[0], problem)
+        return Rendered(self.style.render(result, item[1]), result.error)
+
+    def is_local(self, item: Named) -> bool:
+        return self.request.is_local(item[0])
+
+    def warm_up(self) -> None:
+        self.request.warm_up()
+
+    def _lattice(self, result: Result) -> bytes | None:
+        if self.lattice_format is None or not result.paths:
+            return None
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"lattice.{self.lattice_format}")
+            result.lattice.write(path)
+            return path.read_bytes()
+
+
+@dataclass(frozen=True)
+class Destination:
+    output: Path | None
+    output_dir: Path | None
+    lattice_dir: Path | None
+    lattice_format: LatticeFormat | None
+
+    def __post_init__(self) -> None:
+        if self.output and self.output_dir:
+            raise OptionError("give either --output or --output-dir, not both")
+        if self.lattice_format and not self.lattice_dir:
+            raise OptionError("--lattice-format needs --lattice-dir")
+
+    def prepare(self, format: Format, count: int, sources: list[StrPath | None]) -> None:
+        if format == Format.textgrid and count > 1 and not self.output_dir:
+            raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {count}")
+        refuse_to_replace(self.output, sources)
+        for folder in filter(None, (self.output_dir, self.lattice_dir)):
+            if folder.exists() and not folder.is_dir():
+                raise OptionError(f"{folder} is a file, not a folder")
+            folder.mkdir(parents=True, exist_ok=True)
+
+
+def run_batch(
+    request: Request,
+    arguments: list[str],
+    style: Style,
+    to: Destination,
+    *,
+    jobs: int,
+    scheduler: str | None,
+    also_read: list[StrPath | None],
+) -> None:
+    inputs = expand_inputs(arguments)
+    to.prepare(style.format, len(inputs), [*arguments, *also_read, *(entry.path for entry in inputs)])
+    needs_stems = to.output_dir or to.lattice_dir or style.format == Format.ctm
+    items = list(zip(inputs, output_stems(inputs) if needs_stems else [""] * len(inputs), strict=True))
+    lattice_format = (to.lattice_format or LatticeFormat.slf) if to.lattice_dir else None
+    renderer = Renderer(request, style, lattice_format)
+    failures = 0
+    with (
+        writer(to.output) as write,
+        cluster(scheduler, jobs) as client,
+        Progress() as progress,
+        closing(ordered_map(renderer, items, jobs=jobs, executor=client)) as outcomes,
+    ):
+        for done, ((_, stem), (text, error, lattice)) in enumerate(zip(items, outcomes, strict=True), 1):
+            if error:
+                failures += 1
+                warn(error)
+            if error and len(items) == 1 and style.format != Format.json:
+                raise typer.Exit(1)  # the message says it all, and an older --output is kept
+            if not to.output_dir:
+                write(text)
+            elif not error:
+                save(to.output_dir / (stem + SUFFIXES[style.format]), encode(text))
+            if to.lattice_dir and lattice is not None:
+                save(to.lattice_dir / f"{stem}.{lattice_format}", lattice)
+            progress(done, len(items))
+    if failures:
+        if len(items) > 1:
+            warn(f"{failures:,} of {len(items):,} inputs failed")
+        raise typer.Exit(1)

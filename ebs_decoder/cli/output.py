@@ -1,0 +1,80 @@
+"""Where results go, and in which format."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import formats
+from ..audio import AUDIO_SUFFIXES
+from ..errors import OptionError
+from ..files import StrPath, atomic_path
+from ..results import Result
+from .options import Format, Tier
+from .terminal import emit
+
+SUFFIXES = {Format.text: ".txt", Format.json: ".json", Format.ctm: ".ctm", Format.textgrid: ".TextGrid"}
+_BY_SUFFIX = {suffix.lower(): format for format, suffix in SUFFIXES.items()} | {".jsonl": Format.json}
+
+
+@dataclass(frozen=True)
+class Style:
+    format: Format
+    tier: Tier | None = None
+    channel: int | None = None
+    ranked: bool = False
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tier and self.format != Format.ctm:
+            raise OptionError("--tier is for --format ctm; JSON and TextGrid hold every tier")
+        if self.explain and self.format not in (Format.text, Format.json):
+            raise OptionError(f"--explain is for text and JSON; {self.format} has no place for it")
+
+    def render(self, result: Result, stem: str | None = None) -> str:
+        if self.format == Format.json:
+            return formats.to_json(result, explain=self.explain)
+        if self.format == Format.ctm:
+            tier = None if self.tier is None else self.tier.value
+            return formats.to_ctm(result, stem, tier=tier, channel=self.channel or 0)
+        if self.format == Format.textgrid:
+            return "" if result.status == "error" else formats.to_textgrid(result)
+        return formats.to_text(result, ranked=self.ranked, explain=self.explain)
+
+
+def choose_format(format: Format | None, output: Path | None) -> Format:
+    return format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.text)
+
+
+def refuse_to_replace(output: Path | None, sources: Iterable[StrPath | None]) -> None:
+    """A slip such as ``-o *.wav`` must not cost a recording."""
+    if output is None or not os.path.isfile(output):
+        return
+    if output.suffix.lower() in AUDIO_SUFFIXES:
+        raise OptionError(f"{output} is a recording, and would be overwritten; choose another output")
+    if any(source and os.path.isfile(source) and output.samefile(source) for source in sources):
+        raise OptionError(f"{output} is an input, and would be overwritten; choose another output")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # for file names that are not UTF-8
+
+
+def save(path: Path, content: bytes) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(content)
+
+
+@contextmanager
+def writer(output: Path | None) -> Iterator[Callable[[str], object]]:
+    """Standard output, or a file that appears only once the block has succeeded."""
+    if output is None or str(output) in ("-", "/dev/stdout"):
+        yield emit
+    elif output.exists() and not output.is_file():  # a pipe or device must not be replaced
+        with output.open("wb", buffering=0) as device:
+            yield lambda text: device.write(encode(text))
+    else:
+        target = output.resolve() if output.is_symlink() else output
+        with atomic_path(target) as temporary, temporary.open("wb") as file:
+            yield lambda text: file.write(encode(text))

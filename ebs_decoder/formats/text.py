@@ -1,0 +1,75 @@
+"""Results for people to read, and as JSON lines."""
+
+import json
+
+from ..results import DecodeResult, Hypothesis, Result, Segmentation
+from .tiers import TIERS, accepted_paths, intervals
+
+# A file's name may hold a tab or a line break, which would pass for the next column or record.
+_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
+_ENCODER = json.JSONEncoder(check_circular=False)
+
+
+def to_json(result: Result, *, explain: bool = False) -> str:
+    """``result.to_dict()`` on one line."""
+    record = result.to_dict(explain) if isinstance(result, DecodeResult) else result.to_dict()
+    return _ENCODER.encode(record) + "\n"
+
+
+def to_text(result: Result, *, ranked: bool | None = None, explain: bool = False) -> str:
+    """One line of tab-separated columns, and then any details, indented.
+
+    ``ranked`` lists every path with its score and times. By default that is done where there are several.
+    """
+    columns = [] if result.audio is None else [result.audio]
+    details = []
+    if isinstance(result, DecodeResult):
+        columns += _verdict(result)
+        if len(result.hypotheses) > 1 if ranked is None else ranked:
+            details = [_hypothesis(rank, entry) for rank, entry in enumerate(result.hypotheses, 1)]
+        if explain and result.explanation:
+            details += [f"  {line}" for line in str(result.explanation).split("\n")]
+    else:
+        columns.append(_class_string(result.paths[0]) if result.status == "ok" else f"({result.status})")
+        details = [_segmentation(rank, path) for rank, path in enumerate(result.paths, 1)]
+    return "\n".join([_row(columns), *details, ""])
+
+
+def alignment_text(result: DecodeResult) -> str:
+    """A tab-separated row for each word, phone and class: tier, start, end, label."""
+    return "".join(
+        _row([tier, f"{start:.3f}", f"{end:.3f}", label]) + "\n"
+        for path in accepted_paths(result)[:1]
+        for tier in TIERS
+        for label, start, end, _ in intervals(path, tier)
+    )
+
+
+def _row(columns: list[str]) -> str:
+    return "\t".join([column.translate(_CONTROLS) for column in columns])
+
+
+def _verdict(result: DecodeResult) -> list[str]:
+    if result.status != "ok":
+        return [f"({result.status})"]
+    best = result.hypotheses[0]
+    span = f"{best.words[0].start:.2f}-{best.words[-1].end:.2f} s"
+    tags = " ".join([f"{{{tag}}}" for word in best.words for tag in word.tags])
+    return [best.text, span, f"confidence {best.confidence:.2f}", *([tags] if tags else [])]
+
+
+def _hypothesis(rank: int, entry: Hypothesis) -> str:
+    words = " ".join([f"{word.word} [{word.start:.2f}-{word.end:.2f}]" for word in entry.words])
+    return (
+        f"{rank:4}. score {entry.score:8.2f}  posterior {entry.posterior:.3f}  "
+        f"confidence {entry.confidence:.2f}  {words.translate(_CONTROLS) or '(no words)'}"
+    )
+
+
+def _class_string(path: Segmentation) -> str:
+    return "-".join([segment.label for segment in path.segments])
+
+
+def _segmentation(rank: int, path: Segmentation) -> str:
+    spans = " ".join([f"{label} [{start:.3f}-{end:.3f}]" for label, start, end in path.segments])
+    return f"{rank:4}. score {path.score:8.2f}  {spans}"

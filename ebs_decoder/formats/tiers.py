@@ -1,0 +1,35 @@
+"""What the time-aligned formats share: which paths to write, their tiers, and how to spell a time."""
+
+from typing import Literal, NamedTuple, get_args
+
+from ..errors import OptionError
+from ..results import Result, Segmentation
+
+Tier = Literal["words", "phones", "classes"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
+
+class Interval(NamedTuple):
+    label: str
+    start: float
+    end: float
+    confidence: float | None = None
+
+
+def accepted_paths(result: Result) -> tuple[Segmentation, ...]:
+    """These formats have no status, so a rejected hypothesis in one would pass for a recognised one."""
+    return () if result.status != "ok" and hasattr(result, "hypotheses") else result.paths
+
+
+def intervals(path: Segmentation, tier: Tier) -> list[Interval]:
+    if tier not in TIERS:
+        raise OptionError(f"tier must be one of {', '.join(TIERS)}, not {tier!r}")
+    if tier == "words":
+        return [Interval(*word[:4]) for word in getattr(path, "words", ())]
+    return [Interval(*segment) for segment in (path.phones if tier == "phones" else path.segments)]
+
+
+def seconds(time: float) -> str:
+    """Never with an exponent, which Praat's readers refuse."""
+    whole, _, fraction = f"{time:.9f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2}"
