@@ -157,3 +157,11 @@ def string_of(path, distinct):
     if distinct == "boundaries":
         return tuple((span.label, span.start) for span in path.class_spans())
     return getattr(path, distinct)
+
+
+def lattice_paths(lattice, arcs=None):
+    """Every path of a lattice, as a tuple of arcs."""
+    paths = {0: [()]}
+    for arc in arcs or lattice:
+        paths.setdefault(arc.target, []).extend((*path, arc) for path in paths[arc.source])
+    return paths[len(lattice.frames) - 1]

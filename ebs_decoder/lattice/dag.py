@@ -4,6 +4,7 @@ Arcs are grouped by head, latest head first. An arc's regret is how much worse i
 its head. That best arc comes first in its group, so ties fall the same way whatever is asked for.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -100,6 +101,32 @@ def rank(arcs: Array, node_count: int, n: int, distinct: Distinct, beam: float) 
         capacity = min(MAX_PREFIXES, capacity * 4)
 
 
+def widen(beam: float, found: int, n: int) -> float:
+    """The next beam to try, after ``beam`` held only ``found`` of ``n`` strings."""
+    if beam > 100:
+        return math.inf
+    # Where strings are many, their number grows about exponentially with the beam.
+    return beam * min(2.5, 1.1 * math.log(n + 1) / math.log(found + 1))
+
+
+def slack(arcs: Array, node_count: int) -> Array:
+    """NODE records whose ``slack`` is how far the best path through each is behind the best of all."""
+    nodes = np.empty(node_count, NODE)
+    _slack(arcs, nodes)
+    return nodes
+
+
+@kernel(_nrt=False)
+def _slack(arcs: Array, nodes: Array) -> None:
+    for v in range(len(nodes)):
+        nodes[v].slack, nodes[v].first, nodes[v].stop = np.inf, 0, 0
+    nodes[END].slack = 0
+    for a in range(len(arcs)):
+        slack = nodes[arcs[a].head].slack + arcs[a].regret
+        if slack < nodes[arcs[a].tail].slack:
+            nodes[arcs[a].tail].slack = slack
+
+
 @kernel(_nrt=False)
 def _rank(
     arcs: Array, nodes: Array, prefixes: Array, cursors: Array, seen: Array, tally: Array,
@@ -110,13 +137,7 @@ def _rank(
     Prefixes that end in the same class stay distinct whatever follows. So a node needs ``n`` for each class,
     and once it has them, no worse path can be among the best ``n``: the beam closes.
     """
-    for v in range(len(nodes)):
-        nodes[v].slack, nodes[v].first, nodes[v].stop = np.inf, 0, 0
-    nodes[END].slack = 0
-    for a in range(len(arcs)):
-        slack = nodes[arcs[a].head].slack + arcs[a].regret
-        if slack < nodes[arcs[a].tail].slack:
-            nodes[arcs[a].tail].slack = slack
+    _slack(arcs, nodes)
     for i in range(len(seen)):
         seen[i].node = NONE
     mask = np.uint64(len(seen) - 1)

@@ -5,8 +5,9 @@ phone graph's states, which take no time. Arcs that differ only in source and we
 """
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,7 @@ class Graph:
     entries: np.ndarray  # LINK to a chain's first state, by junction
     source_range: np.ndarray  # SOURCES, one a state
     sources: np.ndarray  # LINK to a junction: the entries again, by state
+    margins: NDArray[np.float32]  # see _margins
     columns: int  # the narrowest score matrix that the graph can read
 
     @staticmethod
@@ -97,8 +99,12 @@ class Graph:
             entries=entries,
             source_range=source_range,
             sources=sources,
+            margins=_margins(entry_junction, entry_chain, entries["weight"], len(arcs.final), len(last)),
             columns=int(states["unit"].max(initial=0)) + 1,
         )
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         # Unpickled buffers may be read-only or misaligned, and numba would compile again for those.
@@ -112,11 +118,6 @@ class Graph:
     @cached_property
     def min_frames(self) -> int:
         """The length of the shortest path, at least one frame."""
-        last = np.flatnonzero(self.names["junction"] != NONE)
-        first = self.entries["to"].astype(np.intp)
-        last = last[np.searchsorted(last, first)]
-        steps = list(zip((last - first + 1).tolist(), self.names["junction"][last].tolist(), strict=True))
-        bounds = self.junctions["first"].tolist()
         queue, done = [(0, 0)], set()
         while queue:
             frames, junction = heapq.heappop(queue)
@@ -124,9 +125,36 @@ class Graph:
                 return frames
             if junction not in done:
                 done.add(junction)
-                for length, target in steps[bounds[junction] : bounds[junction + 1]]:
+                for length, target, _ in self._chains[junction]:
                     heapq.heappush(queue, (frames + length, target))
         raise GrammarError("the grammar accepts nothing that takes any time to say")
+
+    def count_sentences(self, most: int) -> int:
+        """How many word strings the graph accepts; ``most`` if it is more, or would take long to count."""
+        prefixes: dict[tuple[int, int], int] = {}
+        queue, seen, whole = [(0, NONE)], {(0, NONE)}, set()
+        for junction, prefix in queue:
+            if self.junctions["final"][junction] > -np.inf:
+                whole.add(prefix)
+            if len(whole) == most or len(queue) > 4 * len(self.entries) + 100 * most:
+                return most
+            for _, target, word in self._chains[junction]:
+                step = target, prefix if word == NONE else prefixes.setdefault((prefix, word), len(prefixes))
+                if step not in seen:
+                    seen.add(step)
+                    queue.append(step)
+        return len(whole)
+
+    @cached_property
+    def _chains(self) -> list[list[list[int]]]:
+        """The length, target and word of each chain out of each junction."""
+        first = self.entries["to"].astype(np.intp)
+        last = np.flatnonzero(self.names["junction"] != NONE)
+        last = last[np.searchsorted(last, first)]
+        chains = np.stack(
+            [last - first + 1, self.names["junction"][last], self.names["word"][last]], 1
+        ).tolist()
+        return [chains[begin:stop] for begin, stop in pairwise(self.junctions["first"].tolist())]
 
 
 class _Spelling:
@@ -174,6 +202,21 @@ def _share(arcs: PhoneGraph) -> tuple[Indices, Indices]:
     leader = np.empty_like(order)
     leader[order] = order[leads][np.cumsum(leads) - 1]
     return np.unique(leader, return_inverse=True)
+
+
+def _margins(
+    junction: NDArray[np.int32], chain: Indices, weight: NDArray[np.float32], junctions: int, chains: int
+) -> NDArray[np.float32]:
+    """``[k, j]``: how far junction ``k`` must lead ``j`` to be the better way into every chain that j enters.
+
+    The search then skips most of a bigram's entries, exactly. Other graphs gain nothing, and get no table.
+    """
+    if len(chain) < 4 * chains or junctions * junctions * chains > 1 << 22:
+        return np.empty((0, 0), np.float32)
+    table = np.full((junctions, chains), -np.inf, np.float32)
+    np.maximum.at(table, (junction, chain), weight)
+    gains = table - np.maximum(table, -1e30)[:, None]
+    return gains.max(axis=2) + np.float32(0.01)  # well above rounding, so that ties are never skipped
 
 
 def _ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:

@@ -24,7 +24,7 @@ FROM_FINALS, FROM_BEST, FROM_ALL = range(3)
 
 @kernel(_nrt=False)
 def advance(
-    states: Array, exit_start: Array, exits: Array, junctions: Array, entries: Array,
+    states: Array, exit_start: Array, exits: Array, junctions: Array, entries: Array, margins: Array,
     alpha: Array, rows: Array, frames: Array, slots: Array, arrivals: Array,
     scores: Array, filled: int, fresh: bool, row_limit: int, beam: float, max_active: int,
 ) -> tuple[int, bool]:  # fmt: skip
@@ -83,8 +83,13 @@ def advance(
             following = rows[np.uint64(row)].block + np.uint64(1)
             if score > IMPOSSIBLE and following < blocks and states[following * LANES].advance == 0:
                 top = _offer(alpha, rows, slots, stop, top, following * LANES, score)
+        leader = arrivals[0]
+        for a in range(arrived if len(margins) else 0):
+            leader = arrivals[np.uint64(a)] if arrivals[np.uint64(a)].score > leader.score else leader
         for a in range(arrived):
             junction, score = arrivals[np.uint64(a)].junction, arrivals[np.uint64(a)].score
+            if len(margins) and leader.score - score > margins[leader.junction, junction]:
+                continue
             for e in range(junctions[junction].first, junctions[junction + np.uint64(1)].first):
                 entry = entries[np.uint64(e)]
                 top = _offer(alpha, rows, slots, stop, top, np.uint64(entry.to), score + entry.weight)

@@ -6,18 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import EbsError
-from ..lattice import dag
+from ..errors import EbsError, OptionError
+from ..lattice import Lattice, dag
 from ..lattice.dag import Distinct
 from ..lattice.path import Path
 from .graph import Graph
 from .paths import StatePath
+from .pieces import build_lattice
 from .window import ONE_PATH, Harvest, Window, as_scores
 
 Replay = Callable[[], Iterable[np.ndarray]]
 NO_LIMIT = 1 << 62
 #: The hypotheses that share the posterior: the best so many, among those so close to the best.
 RIVALS, RIVAL_BEAM = 100, 10.0
+SMALL_TRELLIS = 50_000  # frames times states
 #: Two routes to one float32 score differ by less than this.
 ROUNDING = 1e-3
 
@@ -31,7 +33,7 @@ class TooShortError(NoPathError):
 
 
 class Trellis:
-    """What ``search`` and ``Search.end`` return. Use one from one thread at a time."""
+    """What ``search`` and ``Search.end`` return."""
 
     def __init__(self, window: Window, replay: Replay, lattice_beam: float) -> None:
         self.graph: Graph = window.graph
@@ -56,23 +58,28 @@ class Trellis:
         Paths differ in their words, their class string, or their class string or its boundaries.
         """
         dag.check_request(n, distinct)
-        if n == 1 or (distinct == "words" and not self.graph.words):
+        n = self._at_most(n, distinct)
+        if n == 1:
             return [self.best]
         window, own, asked = self._window, self._string(self.best, distinct), n
         while True:
             window, score, ranking = self._rank(window, asked, distinct, math.inf)
+            if window.pruned and (len(ranking) < asked or ranking.regrets[-1] > window.beam):
+                window = self._again(window, window.keep, wider=True, firm=False)
+                continue
+            if distinct == "words":  # now that the beam is known, the paths can be had in full
+                beam = ranking.regrets[-1] + ROUNDING
+                found = window.harvest(beam + ROUNDING)
+                ranking = dag.rank(found.arcs, found.nodes, asked, distinct, beam)
             # A wider search may find better paths than ``best``, which must stay first: they are left out.
             others = [
                 StatePath(min(score - regret, self.best.score), self.graph, partial(ranking.path, place))
                 for place, (regret, string) in enumerate(zip(ranking.regrets, ranking.strings, strict=True))
                 if string != own and score - regret <= self.best.score + ROUNDING
             ]
-            if window.pruned and (len(ranking) < asked or ranking.regrets[-1] > window.beam):
-                window = self._again(window, window.keep, wider=True, firm=False)
-            elif len(ranking) == asked and len(others) < n - 1 and asked < 4 * dag.MAX_N:
-                asked *= 2
-            else:
+            if len(others) >= n - 1 or len(ranking) < asked or asked > 2 * dag.MAX_N:
                 return [self.best, *others[: n - 1]]
+            asked *= 2
 
     def posterior(self, path: Path, distinct: Distinct = "words") -> float:
         """The share of ``path``'s string: a softmax over the best scores of the distinct strings.
@@ -81,7 +88,8 @@ class Trellis:
         """
         if distinct not in self._shares:
             dag.check_request(RIVALS, distinct)
-            ranking = self._rank(self._window, RIVALS, distinct, RIVAL_BEAM, distinct == "words")[2]
+            rivals = self._at_most(RIVALS, distinct) if self._window.earlier else RIVALS
+            ranking = self._rank(self._window, rivals, distinct, RIVAL_BEAM)[2]
             self._shares[distinct] = ranking, sum([math.exp(-regret) for regret in ranking.regrets])
         ranking, total = self._shares[distinct]
         if path is self.best:
@@ -89,11 +97,34 @@ class Trellis:
         regrets = dict(zip(ranking.strings, ranking.regrets, strict=True))
         return math.exp(-regrets.get(self._string(path, distinct), math.inf)) / total
 
+    def lattice(self, frame_step: float, first_frame: int = 0, beam: float | None = None) -> Lattice:
+        """The pieces on paths within ``beam`` of the best, by default ``lattice_beam``.
+
+        ``first_frame`` is the time of the first scores, in frames.
+        """
+        beam = self.lattice_beam if beam is None else beam
+        if not beam >= 0:
+            raise OptionError(f"beam must be at least 0, not {beam}")
+        window, keep = self._window, beam + ROUNDING if beam else ONE_PATH
+        if (beam or ONE_PATH) > window.kept:
+            window = self._again(window, keep)
+        return build_lattice(self.graph, window.harvest(keep), max(keep, 0.0), frame_step, first_frame)
+
+    def _at_most(self, n: int, distinct: Distinct) -> int:
+        """Counting a graph's sentences is cheaper than searching a large trellis for some that it lacks."""
+        if n == 1 or distinct != "words" or self.frames * len(self.graph.states) < SMALL_TRELLIS:
+            return n
+        return self.graph.count_sentences(n)
+
     def _rank(
-        self, window: Window, n: int, distinct: Distinct, widest: float, words_only: bool = False
+        self, window: Window, n: int, distinct: Distinct, widest: float
     ) -> tuple[Window, float, dag.Ranking]:
-        """Rank ever more of the trellis, until ``n`` strings are in it or the beam is ``widest``."""
-        beam = min(widest if words_only else 1.0, 1000 / self.frames)
+        """Rank ever more of the trellis, until ``n`` strings are in it or the beam is ``widest``.
+
+        A ranking of words has its scores and strings, but its paths lack all that precedes their first word.
+        """
+        words_only = distinct == "words"
+        beam = min(RIVAL_BEAM if words_only else 1.0, 3000 / self.frames)
         if 0 < window.kept < beam:
             beam = window.kept
         while True:
@@ -101,9 +132,9 @@ class Trellis:
                 window = self._again(window, beam)
             found = window.harvest(beam + ROUNDING, words_only=words_only)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
-            if len(ranking) == n or beam >= widest:
+            if len(ranking) in (0, n) or beam >= widest:
                 return window, found.score, ranking
-            beam = min(widest, 2 * beam if beam < 100 else math.inf)
+            beam = min(widest, dag.widen(beam, len(ranking), n))
 
     def _again(self, old: Window, keep: float, wider: bool = False, firm: bool = True) -> Window:
         beam, max_active = old.beam, old.max_active

@@ -45,8 +45,6 @@ class Window:
         self.alpha, self.rows = np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW)
         self.frames = np.empty(frames + 1, FRAME)
         self.frames[0] = 0, 0.0
-        self.slots = np.empty(blocks + 2 * len(graph.junctions) + len(graph.states) + kernels.BINS, np.uint32)
-        self.arrivals = np.empty(len(graph.junctions), ARRIVAL)
 
     @property
     def length(self) -> int:
@@ -55,11 +53,11 @@ class Window:
 
     def advance(self, scores: np.ndarray) -> None:
         """Take a block of scores that ``as_scores`` has passed."""
-        graph = self.graph
+        graph, (slots, arrivals) = self.graph, self._scratch()
         while True:
             added, pruned = kernels.advance(
-                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.entries,
-                self.alpha, self.rows, self.frames, self.slots, self.arrivals,
+                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.entries, graph.margins,
+                self.alpha, self.rows, self.frames, slots, arrivals,
                 scores, self.filled, self.elapsed == 0, WINDOW_ROWS, self.beam, self.max_active,
             )  # fmt: skip
             if added < 0:
@@ -79,7 +77,7 @@ class Window:
         return recent._replace(arcs=np.concatenate([recent.arcs, *reversed(self.earlier)], dtype=ARC))
 
     def _harvest(self, beam: float, origin: int, words_only: bool) -> Harvest:
-        graph = self.graph
+        graph, (slots, arrivals) = self.graph, self._scratch()
         moves = np.empty(len(graph.exits) + len(graph.entries) + len(graph.junctions) + 2, MOVE)
         wanted = np.empty(2 * len(graph.states) + len(graph.junctions) + 2, WANTED)
         capacity = 2 * self.filled + 2 if beam < 0 else 64 * self.filled + 1024
@@ -87,12 +85,18 @@ class Window:
             arcs = np.empty(capacity, ARC)
             count, nodes, score = kernels.harvest(
                 graph.states, graph.exit_start, graph.exits, graph.junctions, graph.source_range,
-                graph.sources, self.alpha, self.rows, self.frames, self.slots, self.arrivals, moves, wanted,
+                graph.sources, self.alpha, self.rows, self.frames, slots, arrivals, moves, wanted,
                 arcs, self.filled, self.elapsed, origin, beam, words_only, self.carried, self.nodes,
             )  # fmt: skip
             if count >= 0:
                 return Harvest(arcs[:count], nodes, score)
             capacity *= 4
+
+    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
+        """New for each call, so that threads can share a finished window. Untouched memory costs nothing."""
+        graph, junctions = self.graph, len(self.graph.junctions)
+        slots = len(graph.exit_start) + 2 * junctions + len(graph.states) + kernels.BINS
+        return np.empty(slots, np.uint32), np.empty(junctions, ARRIVAL)
 
     def _slide(self) -> None:
         """Turn the window into arcs, and start the next one from its last frame."""
