@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..errors import EbsError, OptionError
-from . import align, compile, decode, listen, train
+from . import align, compile, decode, evaluate, listen, plot, train
 from .terminal import warn
 
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -24,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _command in (
-    decode.decode, decode.segment, align.align, listen.listen, compile.compile,
+    decode.decode, decode.segment, align.align, listen.listen, compile.compile, plot.plot, evaluate.evaluate,
     train.train,
 ):  # fmt: skip
     app.command()(_command)

@@ -48,6 +48,7 @@ def _choice(*names: str, help: str) -> Any:
 GRAMMAR_HELP = (
     "digits, digit-string, digit-classes, yes-no, commands, or a .txt, .gram, .fsg, .fst or .ebsg file."
 )
+FORMAT_HELP = "By default text, or what --output ends in."
 
 Recording = Annotated[str, Argument(metavar="AUDIO", help="A recording, or - for standard input.")]
 Recordings = Annotated[
@@ -85,9 +86,7 @@ LatticeBeam = Annotated[
 ]
 WordPenalty = Annotated[float | None, Option(metavar="X", help="The cost of each word; more inserts fewer.")]
 
-OutputFormat = Annotated[
-    Format | None, _choice("--format", "-f", help="By default text, or what --output ends in.")
-]
+OutputFormat = Annotated[Format | None, _choice("--format", "-f", help=FORMAT_HELP)]
 ReportFormat = Annotated[Report, _choice("--format", "-f", help="For people or for programs.")]
 CtmTier = Annotated[Tier | None, _choice("--tier", help="What a CTM lists.")]
 Output = Annotated[

@@ -1,0 +1,53 @@
+"""``ebs plot``."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .terminal import emit
+
+
+def plot(
+    audio: o.Recording,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="A .png, .svg or .pdf; by default the audio's name, here."
+        ),
+    ] = None,
+    start: Annotated[float, Option(metavar="SECONDS", help="Decode and draw from here.")] = 0.0,
+    end: Annotated[
+        float | None, Option(metavar="SECONDS", help="And up to here: 20 s later at most.")
+    ] = None,
+    n_best: o.NBest = 5,
+    grammar: o.GrammarName = None,
+    words: o.Words = None,
+    lexicon: o.Lexicon = None,
+    rule: o.Rule = None,
+    level: o.Level = None,
+    threshold: o.Threshold = None,
+    model: o.ModelName = "default",
+    clip: o.Clip = False,
+    channel: o.Channel = None,
+    beam: o.Beam = None,
+    word_penalty: o.WordPenalty = None,
+) -> None:
+    """Draw spectrogram, posteriors, segmentations and N-best list."""
+    from .. import plot as plotting
+    from ..corpus import Input, output_stems
+
+    entry = Input(audio, None if audio == "-" else Path(audio))
+    output = output or Path(f"{output_stems([entry])[0]}.png")
+    plotting.check_picture_name(output)
+    decoder = o.load_decoder(
+        o.load_grammar(grammar, words, lexicon, rule, level), model, clip, lexicon=lexicon,
+        threshold=threshold, beam=beam, word_penalty=word_penalty,
+    )  # fmt: skip
+    name = entry.path and entry.path.name
+    figure = plotting.plot(decoder, entry.load(channel), n_best=n_best, start=start, end=end, name=name)
+    warnings.filterwarnings("ignore", "Glyph .* missing")
+    plotting.save_figure(figure, output)
+    emit(f"{output}\n")
