@@ -1,5 +1,7 @@
 """The papers' 13 acoustic parameters, every 5 ms. docs/paper-model.md gives the formulas."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from . import short_time
@@ -23,105 +25,123 @@ PARAMETER_NAMES = (
 )
 
 # Spans are (frames before, frames after).
-F3_SPAN = (200, 20)
-LEVEL_SPAN = (200, 50)
-SYLLABLE_REACH = 30
-SMOOTHING = 2
+_F3_SPAN = (200, 50)
+_LEVEL_SPAN = (200, 50)
+_SYLLABLE_REACH = 22
+_BACKGROUND_REACH = 3 + short_time.VOICING_SMOOTHING
 #: Frames before and after a frame that can affect its parameters.
-CONTEXT = (LEVEL_SPAN[0] + 7, LEVEL_SPAN[1] + 7)
-
-TYPICAL_F3 = 2700.0
-F3_RANGE = (1900.0, 3700.0)
-RANGE_DB = 60.0  # energies are floored this far below the level
-HEADROOM_DB = 30.0  # the level is at least this far above the background
-SLOPE = 0.1
-DIP_WEIGHT = 0.3
-NOISE_SHARE = 0.0
-NOISE_DB = 45.0
-
-_STRIP_HZ = 125
-_STRIP_EDGES = np.arange(0, 8000, _STRIP_HZ, dtype=np.float32)
-_CHANNEL_EDGES = (0, 400, 800, 1200, 1700, 2300, 3000, 3800, 5000, 6500, 8000)
-_FIXED_BANDS = ((100, 4000), (100, 400), (640, 2800), (2000, 3000))
-_BANDS = (
-    *_FIXED_BANDS,
-    *zip(_CHANNEL_EDGES[:-1], _CHANNEL_EDGES[1:], strict=True),
-    *((edge, edge + _STRIP_HZ) for edge in _STRIP_EDGES),
+CONTEXT = (
+    _LEVEL_SPAN[0] + _BACKGROUND_REACH + short_time.REACH[0],
+    _LEVEL_SPAN[1] + _BACKGROUND_REACH + short_time.REACH[1],
 )
+
+TYPICAL_F3 = 2700
+_F3_RANGE = (1900, 3700)
+_TYPICAL_F3_FRAMES = 5
+
+# All in dB.
+RANGE = 60  # energies are floored this far below the level
+_HEADROOM = 30  # speech is taken to be at least this far above the background
+_SILENCE_HEADROOM = 45  # the background of the silence SVM's two bands is put this far down, or further
+_SILENCE_RANGE = 50
+_HIGH_BAND_DROP = 18  # how far below the level E[F3,fs/2] is referred
+_NO_BACKGROUND = -200
+_SYLLABLE_SLOPE = 0.1  # a frame
+_LEAST_SYLLABLE_DEPTH = 10
+_LARGEST_PEAK_RATIO = 40
+
+_BACKGROUND_BANDS = ((100, 4000), (0, TYPICAL_F3 - 1000), (TYPICAL_F3, 8000))
+_FIXED_BANDS = ((100, 400), (640, 2800), (2000, 3000))
+_CHANNELS = tuple(pairwise((0, 400, 800, 1200, 1700, 2300, 3000, 3800, 5000, 6500, 8000)))
+_STRIP_HZ = 125  # the bands that move with F3 are summed from strips
+_STRIP_EDGES = np.arange(0, 8000, _STRIP_HZ, dtype=np.float32)
+_BANDS = (*_BACKGROUND_BANDS, *_FIXED_BANDS, *_CHANNELS, *((hz, hz + _STRIP_HZ) for hz in _STRIP_EDGES))
 _BAND_SUMS = np.array([(low <= FREQUENCIES) & (high > FREQUENCIES) for low, high in _BANDS], np.float32).T
-_BAND_GROUPS = np.cumsum([len(_FIXED_BANDS), len(_CHANNEL_EDGES) - 1])
+_BAND_GROUPS = np.cumsum([len(_BACKGROUND_BANDS), len(_FIXED_BANDS), len(_CHANNELS)])
 _BIN_400_HZ = int(np.searchsorted(FREQUENCIES, 400))
-
-
-def decibels(power: Floats) -> Floats:
-    return np.float32(10 / np.log(10)) * np.log(power + TINY)
-
-
-def f3_average(power: Floats, voicing: Floats) -> Floats:
-    """Hz: the mean third formant of the voiced frames nearby, drawn to a typical value where they are few."""
-    formant = short_time.third_formant(power)
-    weight = voicing**2 * ((formant > F3_RANGE[0]) & (formant < F3_RANGE[1]))
-    return TYPICAL_F3 + sliding_sum(weight * (formant - TYPICAL_F3), F3_SPAN) / (
-        sliding_sum(weight, F3_SPAN) + 5
-    )
-
-
-def speech_level(energy: Floats, voicing: Floats) -> tuple[Floats, Floats]:
-    loudness = decibels(smoothed(energy, SMOOTHING))
-    background = loudness - np.float32(HEADROOM_DB) * smoothed(voicing, SMOOTHING)
-    background[sliding_min(energy, (4, 4)) == 0] = np.inf
-    floor = sliding_min(background, LEVEL_SPAN)
-    floor[floor == np.inf] = 0
-    peak = sliding_max(loudness, LEVEL_SPAN)
-    return np.maximum(peak, floor + np.float32(HEADROOM_DB)), floor
-
-
-def syllabic_prominence(energy_db: Floats) -> Floats:
-    contour = smoothed(energy_db, SMOOTHING)
-    peak = nearest_peak(contour, SYLLABLE_REACH, SLOPE)
-    dip = -nearest_peak(-contour, SYLLABLE_REACH, SLOPE)
-    return contour - np.float32(1 - DIP_WEIGHT) * peak - np.float32(DIP_WEIGHT) * dip
-
-
-def onset_and_offset(channels_db: Floats) -> tuple[Floats, Floats]:
-    """The channels' mean rise and mean fall in dB, from the frame before to the frame after."""
-    padded = held(channels_db, (1, 1))
-    change = padded[2:] - padded[:-2]
-    return np.maximum(change, 0).mean(axis=1), np.maximum(-change, 0).mean(axis=1)
 
 
 def acoustic_parameters(samples: Floats) -> Floats:
     """(frames, PARAMETER_NAMES) from mono 16 kHz samples."""
     change = short_time.difference(samples)
     power = short_time.power_spectrum(change)
-    fixed, channels, strips = np.split(power @ _BAND_SUMS, _BAND_GROUPS, axis=1)
-    voicing = short_time.voicing_probability(short_time.periodicity(power))
-    level, floor = speech_level(fixed[:, 0], voicing)
+    broad, fixed, channels, strips = np.split(power @ _BAND_SUMS, _BAND_GROUPS, axis=1)
+    voicing = short_time.voicing_probability(power)
 
-    def relative(energy: Floats) -> Floats:
-        return np.maximum(decibels(energy) - level[:, None], np.float32(-RANGE_DB))
+    background = _background(broad, voicing)
+    loudest = sliding_max(_decibels(smoothed(broad[:, :1], 2)), _LEVEL_SPAN)
+    level = np.maximum(loudest, background[:, :1] + _HEADROOM)
 
-    f3 = f3_average(power, voicing)[:, None]
-    below_split = np.clip((f3 - 1000 - _STRIP_EDGES) / _STRIP_HZ, 0, 1)
-    above_f3 = np.clip((_STRIP_EDGES - f3) / _STRIP_HZ + 1, 0, 1)
-    shares = (below_split, 1 - below_split, above_f3)
-    low, high, top = relative(np.stack([np.einsum("ts,ts->t", strips, s) for s in shares], axis=1)).T
-    peaks = np.stack([power[:, :_BIN_400_HZ].max(axis=1), power[:, _BIN_400_HZ:].max(axis=1)], axis=1)
-    low_peak, high_peak = decibels(peaks).T
-    fixed_db = relative(fixed)
-    return np.stack(
-        [
-            low,
-            top,
-            np.clip(low_peak - high_peak, -40, 40),
-            voicing,
-            short_time.zero_crossing_rate(change, short_time.RUMBLE_FILTER),
-            short_time.zero_crossing_rate(change, short_time.HIGH_PASS_FILTER),
-            low - high,
-            fixed_db[:, 1],
-            *syllabic_prominence(fixed_db[:, 2:]).T,
-            *onset_and_offset(relative(channels)),
-            high,
-        ],
-        axis=1,
+    by_f3 = _f3_bands(strips, f3_average(power, voicing))
+    low, high = np.maximum(_decibels(by_f3[:, ::2]) - level, -RANGE).T
+    # In a long pause the level says little, so these two also keep their distance from their own background.
+    reference = np.maximum(
+        level - np.array([0, _HIGH_BAND_DROP], np.float32), background[:, 1:] + _SILENCE_HEADROOM
     )
+    columns = (
+        *np.maximum(_decibels(smoothed(by_f3[:, :2], 1)) - reference, -_SILENCE_RANGE).T,
+        _peak_ratio(power),
+        voicing,
+        short_time.zero_crossing_rate(change, short_time.RUMBLE_FILTER),
+        short_time.zero_crossing_rate(change, short_time.HIGH_PASS_FILTER),
+        low - high,
+        np.maximum(_decibels(fixed[:, 0]) - level[:, 0], -RANGE),
+        *_syllabic_position(fixed[:, 1:]).T,
+        *_onset_and_offset(channels, level - RANGE),
+        high,
+    )
+    return np.stack(columns, axis=1)
+
+
+def f3_average(power: Floats, voicing: Floats) -> Floats:
+    """Hz: the mean third formant of the voiced frames nearby, drawn to a typical value where they are few."""
+    formant = short_time.third_formant(power)
+    weight = voicing**2 * ((formant > _F3_RANGE[0]) & (formant < _F3_RANGE[1]))
+    excess = sliding_sum(weight * (formant - TYPICAL_F3), _F3_SPAN)
+    return TYPICAL_F3 + excess / (sliding_sum(weight, _F3_SPAN) + _TYPICAL_F3_FRAMES)
+
+
+def _decibels(power: Floats) -> Floats:
+    return np.float32(10 / np.log(10)) * np.log(power + TINY)
+
+
+def _background(bands: Floats, voicing: Floats) -> Floats:
+    """dB: each band's lowest energy nearby.
+
+    A voiced frame shows that the background is far lower, which serves clips that have no pause. Digital
+    zeros show nothing, or the noise beside them would pass for speech.
+    """
+    reach = _BACKGROUND_REACH - short_time.VOICING_SMOOTHING
+    candidates = _decibels(smoothed(bands, reach)) - _HEADROOM * smoothed(voicing, reach)[:, None]
+    candidates[sliding_min(bands[:, 0], (_BACKGROUND_REACH, _BACKGROUND_REACH)) == 0] = np.inf
+    lowest = sliding_min(candidates, _LEVEL_SPAN)
+    lowest[lowest == np.inf] = _NO_BACKGROUND
+    return lowest
+
+
+def _f3_bands(strips: Floats, f3: Floats) -> Floats:
+    """(frames, 3): the power in [0, F3 - 1000], [F3, fs/2] and [F3 - 1000, fs/2]."""
+    below_f3 = (f3[:, None] - _STRIP_EDGES) / _STRIP_HZ
+    below_split = np.clip(below_f3 - 1000 / _STRIP_HZ, 0, 1)
+    shares = below_split, np.clip(1 - below_f3, 0, 1), 1 - below_split
+    return np.stack([np.einsum("ts,ts->t", strips, share) for share in shares], axis=1)
+
+
+def _peak_ratio(power: Floats) -> Floats:
+    ratio = _decibels(power[:, :_BIN_400_HZ].max(axis=1)) - _decibels(power[:, _BIN_400_HZ:].max(axis=1))
+    return np.clip(ratio, -_LARGEST_PEAK_RATIO, _LARGEST_PEAK_RATIO)
+
+
+def _syllabic_position(bands: Floats) -> Floats:
+    """0 at the nearest syllabic peak, falling towards -1 at the nearest dip."""
+    contour = smoothed(_decibels(bands), 2)
+    peak = nearest_peak(contour, _SYLLABLE_REACH, _SYLLABLE_SLOPE)
+    dip = -nearest_peak(-contour, _SYLLABLE_REACH, _SYLLABLE_SLOPE)
+    return np.maximum(contour - peak, -RANGE) / (np.minimum(peak - dip, RANGE) + _LEAST_SYLLABLE_DEPTH)
+
+
+def _onset_and_offset(channels: Floats, floor: Floats) -> tuple[Floats, Floats]:
+    """The channels' mean rise and mean fall in dB, from the frame before to the frame after."""
+    padded = held(_decibels(channels), (1, 1))
+    change = np.maximum(padded[2:], floor) - np.maximum(padded[:-2], floor)
+    return np.maximum(change, 0).mean(axis=1), np.maximum(-change, 0).mean(axis=1)

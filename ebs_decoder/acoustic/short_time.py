@@ -6,21 +6,23 @@ Everything starts from the first difference of the samples, in which a DC offset
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .contours import Floats, sliding_sum
+from .contours import Floats, sliding_sum, smoothed
 from .model import SAMPLE_RATE
 
 HOP = 80
 WINDOW = 400
 FFT_SIZE = 512
-#: Frames on each side whose samples can reach a frame's measurements.
-REACH = 3
+#: Frames before and after whose samples can reach a frame's spectrum.
+REACH = (3, 2)
+VOICING_SMOOTHING = 2  # frames on each side
 TINY = np.float32(1e-30)
 
 BIN_HZ = SAMPLE_RATE / FFT_SIZE
 FREQUENCIES = np.arange(FFT_SIZE // 2 + 1) * BIN_HZ
 _LOWEST_HZ = 60
 
-_HANN = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
+# Flatter than Hann's window, so that it holds two periods of a low voice.
+_SINE = np.sin(np.pi * (np.arange(WINDOW) + 0.5) / WINDOW).astype(np.float32)
 _UNDO_DIFFERENCE = (
     (FREQUENCIES > _LOWEST_HZ) / (2 * np.sin(np.pi * np.maximum(FREQUENCIES, 1) / SAMPLE_RATE)) ** 2
 ).astype(np.float32)
@@ -36,7 +38,7 @@ def power_spectrum(change: Floats) -> Floats:
     """(frames, FREQUENCIES): the spectrum of the samples, from their ``difference``. Zero below 60 Hz."""
     margin = np.zeros((WINDOW - HOP) // 2, np.float32)
     frames = sliding_window_view(np.concatenate([margin, change, margin]), WINDOW)[::HOP]
-    spectrum = np.fft.rfft(frames * _HANN, FFT_SIZE, norm="ortho")
+    spectrum = np.fft.rfft(frames * _SINE, FFT_SIZE, norm="ortho")
     return (spectrum.real**2 + spectrum.imag**2) * _UNDO_DIFFERENCE
 
 
@@ -46,23 +48,24 @@ def _cosines(bins: int, lags: np.ndarray) -> np.ndarray:
 
 
 _VOICING_BINS = 64  # up to 2 kHz
-_PITCH_LAGS = np.arange(32, 201, 2)  # 500 down to 80 Hz
-_TAPER = (1 - (np.arange(_VOICING_BINS) / _VOICING_BINS) ** 2).astype(np.float32)
-_WINDOW_CORRELATION = np.correlate(_HANN, _HANN, "full")[WINDOW - 1 + _PITCH_LAGS] / (_HANN @ _HANN)
-_PITCH_COSINES = (_cosines(_VOICING_BINS, _PITCH_LAGS) / _WINDOW_CORRELATION**0.5).astype(np.float32)
+_EVEN_ODDS_PERIODICITY = 0.33
+_VOICING_STEEPNESS = 15
+_PITCH_LAGS = np.arange(32, 221, 2)  # 500 down to 73 Hz
+_RAMP = np.arange(_VOICING_BINS, dtype=np.float32) / _VOICING_BINS
+_TAPER = _RAMP * (1 - _RAMP**2)  # keeps out rumble and hum
+_WINDOW_CORRELATION = np.correlate(_SINE, _SINE, "full")[WINDOW - 1 + _PITCH_LAGS] / (_SINE @ _SINE)
+_PITCH_COSINES = (_cosines(_VOICING_BINS, _PITCH_LAGS) / _WINDOW_CORRELATION).astype(np.float32)
 
 
-def periodicity(power: Floats) -> Floats:
-    """The highest normalised autocorrelation at a pitch lag.
+def voicing_probability(power: Floats) -> Floats:
+    """A logistic function of the highest normalised autocorrelation at a pitch lag.
 
-    It is taken of the magnitude spectrum, so that one strong resonance does not pass for a pitch.
+    That is taken of the magnitude spectrum, so that one strong resonance does not pass for a pitch.
     """
     magnitude = np.sqrt(power[:, :_VOICING_BINS]) * _TAPER
-    return (magnitude @ _PITCH_COSINES).max(axis=1) / (magnitude.sum(axis=1) + TINY)
-
-
-def voicing_probability(periodic: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.float32(-20) * (periodic - np.float32(0.35))))
+    correlation = magnitude @ _PITCH_COSINES / (magnitude.sum(axis=1, keepdims=True) + TINY)
+    periodicity = smoothed(correlation, VOICING_SMOOTHING).max(axis=1)
+    return 1 / (1 + np.exp(_VOICING_STEEPNESS * (_EVEN_ODDS_PERIODICITY - periodicity)))
 
 
 _LPC_ORDER = 10

@@ -1,95 +1,140 @@
 """Training the papers' four SVMs with scikit-learn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
 
 from ..acoustic.hierarchy import Hierarchy
-from ..acoustic.model import Floats, Model, Tuning
+from ..acoustic.model import SAMPLE_RATE, Floats, Model, Tuning
 from ..acoustic.paper_svms import NODES, Node, PaperSvms, Svm
 from ..acoustic.parameters import acoustic_parameters
 from ..corpus import Utterance
 from ..errors import DataError
-from ..phonetics import CLASSES
-from .paper_clips import FRAME_SECONDS, UNLABELLED, Clip, training_clips
-from .paper_topology import paper_topology
+from ..grammar import Lexicon
+from ..phonetics import CLASSES, SILENCE
+from .calibration import calibrate
+from .paper_clips import FRAME_SECONDS, Clip, training_clips
+from .paper_topology import Durations, paper_topology
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
 FOLDS = 3
-GAMMAS = (0.25, 0.5, 1.0, 2.0, 4.0)  # times 1 / the number of inputs
-MIN_FRAMES = 30
-K = dict(edge=2, burst=6, strat=0.5, C=1.0)
-TUNING = Tuning(acoustic_scale=0.15, prior_scale=0.7, segment_prior_scale=0.5, switch_penalty=1.0, beam=20.0, lattice_beam=6.0)
+GAMMAS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # times 1 / the number of inputs
+TUNING = Tuning(
+    acoustic_scale=0.08,
+    prior_scale=0.5,
+    segment_prior_scale=0.3,
+    switch_penalty=0.18,
+    beam=10.0,
+    lattice_beam=2.5,
+    threshold=0.05,
+)
+
+_UNLABELLED = -1
+_EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
+_BURST_FRAMES = 5  # what follows in a stop's release is aspiration
+_FEWEST_FRAMES = 20  # of each class, outside each fold
+_STRETCH_FRAMES = 200
+_CONFIDENCE_TRIALS = 400
+_LONG_PAUSE_SECONDS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """All training frames, end to end."""
+    """All training frames, end to end. Those without a label have the class _UNLABELLED."""
 
     parameters: Floats  # (frames, 13)
-    classes: np.ndarray  # (frames,) index into CLASSES, or UNLABELLED where not to be learned from
-    folds: np.ndarray  # (frames,)
-    durations: dict[str, list[int]]  # each class's spans, in frames
-    speakers: int
+    classes: np.ndarray  # (frames,) index into CLASSES
+    elapsed: np.ndarray  # (frames,) how many frames of its segment come before
+    remaining: np.ndarray  # (frames,) and how many after
+    speakers: np.ndarray  # (frames,) numbered from 0
+    durations: Durations
     clips: int
 
 
 def train_paper(
     utterances: Sequence[Utterance], *, seed: int = 0, progress: Callable[[str], None] = lambda _: None
 ) -> Model:
-    """Train on utterances that have ARPAbet or TIMIT phone labels. ``progress`` is told each step."""
+    """Train on the utterances that have ARPAbet or TIMIT phone labels. ``progress`` is told of each step."""
     progress("Measuring acoustic parameters")
-    return fit_paper(gather_frames(training_clips(utterances, seed)), seed, progress)
+    clips = list(training_clips(utterances, seed))
+    if not clips:
+        raise DataError("no recording has both samples and phone labels to train on")
+    model = _fit(_gather(clips), seed, progress)
+    progress("Calibrating the confidence")
+    return _with_confidence(model, clips, seed)
 
 
-def gather_frames(clips: Iterable[Clip]) -> Frames:
-    parameters, classes, speakers = [], [], []
+def fit_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[Svm, SVC]:
+    """An RBF SVM, or a linear one if ``gamma`` is None: ours, and scikit-learn's that it is copied from."""
+    mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + np.float32(1e-6)
+    kernel = {"kernel": "linear"} if gamma is None else {"kernel": "rbf", "gamma": gamma}
+    svc = SVC(**kernel, class_weight="balanced").fit((inputs - mean) / scale, present)
+    vectors, weights = (svc.coef_, np.ones(1)) if gamma is None else (svc.support_vectors_, svc.dual_coef_[0])
+    bias = float(svc.intercept_[0])
+    return Svm(mean, scale, vectors.astype(np.float32), weights.astype(np.float32), bias, gamma), svc
+
+
+def _gather(clips: Sequence[Clip]) -> Frames:
+    parameters = [acoustic_parameters(clip.samples) for clip in clips]
+    labels = []
     durations = defaultdict(list)
-    for clip in clips:
-        parameters.append(acoustic_parameters(clip.samples))
-        classes.append(_reliable_classes(clip))
-        speakers.append(clip.speaker)
+    for clip, values in zip(clips, parameters, strict=True):
+        labels.append(np.full((3, len(values)), _UNLABELLED, np.int32))
         for span in clip.spans:
-            durations[span.label].append(len(clip.frames(span)))
-    names, groups = np.unique(speakers, return_inverse=True)
-    folds = np.repeat(groups % FOLDS, list(map(len, classes)))
-    return Frames(np.vstack(parameters), np.concatenate(classes), folds, dict(durations), len(names), len(speakers))
+            rows = np.array(clip.frames(span), np.intp)
+            labels[-1][0, rows] = CLASSES.index(span.label)
+            labels[-1][1:, rows] = rows - rows[:1], rows[-1:] - rows
+            durations[span.label, span.phone].append(len(rows))
+    speakers = np.unique([clip.utterance.speaker for clip in clips], return_inverse=True)[1]
+    classes, elapsed, remaining = np.hstack(labels)
+    speakers = np.repeat(speakers, list(map(len, parameters)))
+    return Frames(np.vstack(parameters), classes, elapsed, remaining, speakers, dict(durations), len(clips))
 
 
-def _reliable_classes(clip: Clip) -> np.ndarray:
-    """Frame labels without the edges of segments, and without the aspiration that follows a burst."""
-    classes = clip.classes()
-    edges = np.flatnonzero(np.diff(classes, prepend=-2, append=-2))
-    for first, end in zip(edges[:-1], edges[1:]):
-        if classes[first] == CLASSES.index("ST"):
-            classes[first + K["burst"] : end] = UNLABELLED
-        else:
-            margin = min(K["edge"], (end - first - 1) // 2)
-            classes[first : first + margin] = classes[end - margin : end] = UNLABELLED
-    return classes
+def _teachable(node: Node, frames: Frames) -> np.ndarray:
+    """(frames,): whether a frame shows its class well enough for this SVM to learn from it."""
+    is_stop = frames.classes == CLASSES.index("ST")
+    if node.feature == "stop":
+        return ~is_stop | (frames.elapsed < _BURST_FRAMES)
+    last = frames.elapsed + frames.remaining
+    # The consonant SVM learns from the middle fifth of each segment, where its syllabic peak or dip lies.
+    margin = 2 * (last + 1) // 5 if node.feature == "consonant" else np.minimum(_EDGE_FRAMES, last // 2)
+    return is_stop | (np.minimum(frames.elapsed, frames.remaining) >= margin)
 
 
-def fit_paper(frames: Frames, seed: int, progress: Callable[[str], None]) -> Model:
+def _counts(classes: np.ndarray) -> np.ndarray:
+    return np.bincount(classes[classes != _UNLABELLED], minlength=len(CLASSES))
+
+
+def _folds(frames: Frames) -> tuple[np.ndarray, str]:
+    """Each frame's fold: by speaker, or with too few speakers by stretches of a second."""
+    stretches = np.arange(len(frames.classes)) // _STRETCH_FRAMES
+    for groups, name in ((frames.speakers, "speakers"), (stretches, "seconds")):
+        folds = groups % FOLDS
+        fewest = np.min([_counts(frames.classes[folds != fold]) for fold in range(FOLDS)], axis=0)
+        if groups.max() + 1 >= FOLDS and fewest.min() >= _FEWEST_FRAMES:
+            return folds, name
+    scarce = ", ".join(label for label, count in zip(CLASSES, fewest, strict=True) if count < _FEWEST_FRAMES)
+    raise DataError(
+        f"too little labelled speech to train on: add recordings with {scarce or 'speech'} in them"
+    )
+
+
+def _fit(frames: Frames, seed: int, progress: Callable[[str], None]) -> Model:
     random = np.random.default_rng(seed)
+    folds, folded_by = _folds(frames)
     machines, platt, notes = [], [], {}
-    counts = np.bincount(frames.classes[frames.classes >= 0], minlength=len(CLASSES))
     for node in NODES:
         progress(f"Training the {node.feature} SVM")
-        sides = [_draw(frames.classes, labels, random) for labels in (node.present, node.absent)]
-        rows = np.concatenate(sides)
-        inputs, present = node.inputs(frames.parameters)[rows], np.arange(len(rows)) < len(sides[0])
-        folds = frames.folds[rows]
-        gammas = [None] if node.linear else [gamma / node.width for gamma in GAMMAS]
-        trials = [_held_out_margins(inputs, present, folds, gamma) for gamma in gammas]
-        accuracies = [float(np.mean((margins > 0) == present)) for margins in trials]
-        best = int(np.argmax(accuracies))
-        machines.append(fit_svm(inputs, present, gammas[best]))
-        classes = frames.classes[rows]
-        weights = counts[classes] / np.bincount(classes)[classes]
-        platt.append(_platt(trials[best], present, weights))
-        notes[node.feature] = {"gamma": gammas[best], "held_out_accuracy": np.round(accuracies, 4).tolist()}
+        svm, calibration, notes[node.feature] = _fit_node(node, frames, folds, random)
+        machines.append(svm)
+        platt.append(calibration)
+    counts = _counts(frames.classes)
     return Model(
         name="paper",
         svms=PaperSvms(tuple(machines)),
@@ -98,37 +143,68 @@ def fit_paper(frames: Frames, seed: int, progress: Callable[[str], None]) -> Mod
         log_priors=np.log(counts / counts.sum()).astype(np.float32),
         topology=paper_topology(frames.durations),
         tuning=TUNING,
-        notes={"recipe": "paper", "seed": seed, "svms": notes},
+        notes={
+            "recipe": "paper",
+            "seed": seed,
+            "utterances": frames.clips,
+            "speakers": int(frames.speakers.max()) + 1,
+            "minutes": round(len(frames.classes) * FRAME_SECONDS / 60, 1),
+            "cross_validated_over": folded_by,
+            "svms": notes,
+        },
     )
 
 
-def _draw(classes: np.ndarray, labels: Sequence[str], random: np.random.Generator) -> np.ndarray:
-    pools = [np.flatnonzero(classes == CLASSES.index(label)) for label in labels]
-    shares = np.array([len(pool) for pool in pools]) ** K["strat"]
-    sizes = np.round(SAMPLES_PER_SIDE * shares / shares.sum()).astype(int)
-    return np.concatenate([random.permutation(pool)[:size] for pool, size in zip(pools, sizes, strict=True)])
+def _fit_node(
+    node: Node, frames: Frames, folds: np.ndarray, random: np.random.Generator
+) -> tuple[Svm, tuple[float, float], dict[str, Any]]:
+    """The SVM with the best held-out gamma, Platt's slope and offset from its held-out margins, and notes."""
+    teachable = _teachable(node, frames)
+    pools = [
+        np.flatnonzero(teachable & np.isin(frames.classes, [CLASSES.index(label) for label in side]))
+        for side in (node.present, node.absent)
+    ]
+    drawn = [random.permutation(pool)[:SAMPLES_PER_SIDE] for pool in pools]
+    rows = np.concatenate(drawn)
+    inputs, present = node.inputs(frames.parameters)[rows], np.arange(len(rows)) < len(drawn[0])
+
+    gammas: list[float | None] = [None] if node.linear else [gamma / node.width for gamma in GAMMAS]
+    trials = [_held_out_margins(inputs, present, folds[rows], gamma) for gamma in gammas]
+    accuracies = [float(np.mean((margins > 0) == present)) for margins in trials]
+    best = int(np.argmax(accuracies))
+
+    # The sides were drawn in equal numbers; the weights give them back their natural odds.
+    weights = np.where(present, *(len(pool) / len(draw) for pool, draw in zip(pools, drawn, strict=True)))
+    platt = LogisticRegression().fit(trials[best][:, None], present, weights / weights.mean())
+    notes = {
+        "gamma": gammas[best],
+        "gammas_tried": gammas,
+        "held_out_accuracy": np.round(accuracies, 4).tolist(),
+    }
+    return fit_svm(inputs, present, gammas[best])[0], (platt.coef_[0, 0], platt.intercept_[0]), notes
 
 
-def fit_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> Svm:
-    from sklearn.svm import SVC
-
-    mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + np.float32(1e-6)
-    svc = SVC(C=K["C"], kernel="linear" if gamma is None else "rbf", gamma=gamma or "auto", class_weight="balanced")
-    svc.fit((inputs - mean) / scale, present)
-    vectors, weights = (svc.coef_, np.ones(1)) if gamma is None else (svc.support_vectors_, svc.dual_coef_[0])
-    return Svm(mean, scale, vectors.astype(np.float32), weights.astype(np.float32), float(svc.intercept_[0]), gamma)
-
-
-def _held_out_margins(inputs: Floats, present: np.ndarray, folds: np.ndarray, gamma: float | None) -> Floats:
-    margins = np.empty(len(inputs), np.float32)
+def _held_out_margins(
+    inputs: Floats, present: np.ndarray, folds: np.ndarray, gamma: float | None
+) -> np.ndarray:
+    margins = np.empty(len(inputs))
     for fold in range(FOLDS):
         held = folds == fold
-        margins[held] = fit_svm(inputs[~held], present[~held], gamma).decision_function(inputs[held])
+        margins[held] = fit_svm(inputs[~held], present[~held], gamma)[0].decision_function(inputs[held])
     return margins
 
 
-def _platt(margins: Floats, present: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    from sklearn.linear_model import LogisticRegression
-
-    fit = LogisticRegression().fit(margins[:, None].astype(float), present, weights / weights.mean())
-    return fit.coef_[0, 0], fit.intercept_[0]
+def _with_confidence(model: Model, clips: Sequence[Clip], seed: int) -> Model:
+    """Calibrate on the clips that hold one word and on long pauses, if there are enough."""
+    lexicon = Lexicon()
+    words = sorted({word for clip in clips for word in clip.utterance.words if word in lexicon})
+    said = [(" ".join(clip.utterance.words), clip.samples) for clip in clips]
+    lone = [(text, samples) for text, samples in said if text in words][:_CONFIDENCE_TRIALS]
+    pauses = [
+        ("", clip.samples[round(span.start * SAMPLE_RATE) : round(span.end * SAMPLE_RATE)])
+        for clip in clips
+        for span in clip.spans
+        if span.phone == SILENCE and span.end - span.start > _LONG_PAUSE_SECONDS
+    ]
+    trials = ((text, model.log_posteriors(samples)) for text, samples in lone + pauses[: len(lone) // 2])
+    return calibrate(model, trials, words, lexicon, seed)

@@ -1,7 +1,7 @@
-"""The paper model's training data: a seeded choice of recordings, with a broad class for each frame."""
+"""The paper model's training data: a seeded choice of recordings, labelled with broad classes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,50 +9,39 @@ from ..acoustic.model import SAMPLE_RATE, Floats
 from ..acoustic.short_time import HOP
 from ..audio import load_audio
 from ..corpus import Span, Utterance
-from ..errors import DataError
-from ..phonetics import CLASSES, SILENCE
+from ..phonetics import SILENCE
 from ..timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
 from .labels import ClassSpan, class_spans
 
 MAX_UTTERANCES = 1000  # as in the paper
-UNLABELLED = -1
 FRAME_SECONDS = HOP / SAMPLE_RATE
 _AFFRICATE_BURST_SECONDS = 0.015
-NARROW_SHARE = 0.2
-NOISY_SHARE = 0.3
-PADDED_SHARE = 0.05
+_NARROW_SHARE = 0.15
+_NOISY_SHARE = 0.15
+_PADDED_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
     samples: Floats
-    speaker: str
+    utterance: Utterance
     spans: Sequence[ClassSpan]
 
     def frames(self, span: ClassSpan) -> range:
         last = len(self.samples) // HOP
         return range(*(min(round(time / FRAME_SECONDS), last) for time in (span.start, span.end)))
 
-    def classes(self) -> np.ndarray:
-        """(frames,) indices into CLASSES, or UNLABELLED."""
-        classes = np.full(len(self.samples) // HOP, UNLABELLED, np.int8)
-        for span in self.spans:
-            classes[self.frames(span)] = CLASSES.index(span.label)
-        return classes
 
-
-def training_clips(utterances: Sequence[Utterance], seed: int = 0) -> Iterator[Clip]:
+def training_clips(utterances: Sequence[Utterance], seed: int) -> Iterator[Clip]:
     """At most MAX_UTTERANCES of the labelled utterances, some as another channel would have recorded them."""
     labelled = [(utterance, utterance.phones) for utterance in utterances if utterance.phones]
-    if not labelled:
-        raise DataError("no utterance has phone labels to train on")
     random = np.random.default_rng(seed)
     for index in random.permutation(len(labelled))[:MAX_UTTERANCES]:
         utterance, phones = labelled[index]
         samples = load_audio(utterance.audio).samples
         if len(samples) >= HOP:
             spans = _timit_spans(phones) if phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
-            yield _rerecorded(Clip(samples, utterance.speaker, spans), random)
+            yield _rerecorded(Clip(samples, utterance, spans), random)
 
 
 def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
@@ -73,16 +62,18 @@ def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
 def _rerecorded(clip: Clip, random: np.random.Generator) -> Clip:
     """By chance: steady coloured noise, the band of 8 kHz audio, and digital zeros after the end."""
     samples, spans = clip.samples, clip.spans
-    size = 1 << len(samples).bit_length()
+    size = 1 << len(samples).bit_length()  # for a fast FFT
     hz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
-    if random.random() < NOISY_SHARE:
+    if random.random() < _NOISY_SHARE:
         colour = np.maximum(hz, 100) ** random.uniform(-1, 0)
         noise = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * colour)[: len(samples)]
-        samples = samples + noise * samples.std() / noise.std() * 10 ** (random.uniform(-40, -20) / 20)
-    if random.random() < NARROW_SHARE:
-        samples = np.fft.irfft(np.fft.rfft(samples, size) * np.interp(hz, [3600, 4000], [1, 0]))[: len(samples)]
-    if random.random() < PADDED_SHARE:
+        samples = samples + noise * clip.samples.std() / noise.std() * 10 ** (random.uniform(-40, -20) / 20)
+    if random.random() < _NARROW_SHARE:
+        samples = np.fft.irfft(np.fft.rfft(samples, size) * np.interp(hz, [3600, 4000], [1, 0]))[
+            : len(samples)
+        ]
+    if random.random() < _PADDED_SHARE:
         end = len(samples) / SAMPLE_RATE
         samples = np.pad(samples, (0, SAMPLE_RATE // 2))
         spans = [*spans, ClassSpan(SILENCE, SILENCE, end, end + 0.5)]
-    return Clip(samples.astype(np.float32), clip.speaker, spans)
+    return replace(clip, samples=samples.astype(np.float32), spans=spans)
