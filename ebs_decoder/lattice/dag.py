@@ -158,26 +158,30 @@ def _rank(
                 waiting += 1
             a -= 1
         node.arc = a + 1
-        if waiting == 1 and (arcs[a + 1].word if kind == WORDS else arcs[a + 1].label) == NONE:
-            tail = nodes[arcs[a + 1].tail]
-            node.first, node.stop = tail.first, tail.stop
+        lead = nodes[arcs[node.arc].tail]
+        node.first, node.stop = lead.first, lead.stop  # shared, unless the merge gives something new
+        plain = True
+        for i in range(waiting):
+            arc = arcs[cursors[i].arc]
+            plain &= cursors[i].prefix == lead.first and (arc.word if kind == WORDS else arc.label) == NONE
+        if plain:
             continue
 
         for i in range(waiting // 2 - 1, -1, -1):
             _sift(cursors, i, waiting)
         for i in range(CLASS_SLOTS):
             tally[i] = 0
-        node.first = count
+        first, fresh = count, (arcs[node.arc].word if kind == WORDS else arcs[node.arc].label) != NONE
         while waiting and cursors[0].regret <= room:
             cursor = cursors[0]
             arc, before = arcs[cursor.arc], prefixes[cursor.prefix]
             string, label = before.string, before.label
             if kind == WORDS:
                 if arc.word != NONE:
-                    string = _extend(string, np.int64(arc.word))
+                    string = _extend(string, arc.word + 1)
             elif arc.label != NONE and arc.label != label:
                 label = arc.label
-                string = _extend(string, label + CLASS_SLOTS * arc.frame * (kind == BOUNDARIES))
+                string = _extend(string, label + 1 + CLASS_SLOTS * arc.frame * (kind == BOUNDARIES))
             slot = string & mask
             while seen[slot].node == head and seen[slot].string != string:
                 slot = (slot + np.uint64(1)) & mask
@@ -188,6 +192,7 @@ def _rank(
                 new = prefixes[count]
                 new.string, new.regret, new.label = string, cursor.regret, label
                 new.arc, new.before = cursor.arc, cursor.prefix
+                fresh |= cursor.arc != node.arc
                 count += 1
                 tally[label + 1] += 1
                 if tally[label + 1] == n:
@@ -200,15 +205,18 @@ def _rank(
             else:
                 waiting -= 1
                 cursors[0] = cursors[waiting]
-            _sift(cursors, np.int64(0), waiting)
-        node.stop = count
-    return np.int64(nodes[END].first), np.int64(nodes[END].stop)
+            _sift(cursors, 0, waiting)
+        if fresh:
+            node.first, node.stop = first, count
+        else:
+            count = first
+    return nodes[END].first, nodes[END].stop
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True)
 def _extend(string: np.uint64, symbol: int) -> np.uint64:
     """SplitMix64's mixing step."""
-    x = string + np.uint64(symbol + 1) * np.uint64(0x9E3779B97F4A7C15)
+    x = string + np.uint64(symbol) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))

@@ -67,7 +67,7 @@ def decode(data: bytes) -> Tables:
     try:
         automaton, inputs, outputs = read_binary(data, "the lattice")
     except GrammarError as error:
-        raise LatticeError(str(error).removeprefix("the lattice: ")) from None
+        raise LatticeError(str(error).removeprefix("the lattice: ").replace("grammar", "lattice")) from None
     found = next(filter(None, map(_EXTRAS.fullmatch, (inputs or {}).values())), None)
     if not (found and inputs and outputs):
         raise LatticeError("this FST has no times, so it is not a lattice that ebs-decoder wrote")

@@ -166,7 +166,7 @@ class Lattice:
         return dot.encode(self._tables, set(best.tolist()))
 
     def to_fst(self) -> Any:
-        """A tropical ``pynini.Fst`` from classes to words, or an acceptor of classes if there are no words."""
+        """A tropical ``pynini.Fst`` from classes to words; with no words, an acceptor of classes."""
         return fst.to_pynini(self._tables)
 
     def write(self, path: StrPath) -> None:

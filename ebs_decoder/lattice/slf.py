@@ -8,6 +8,7 @@ import json
 import re
 from collections import defaultdict
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -28,9 +29,9 @@ def encode(tables: Tables) -> str:
     phones, words, tags = tables.symbols
     times = [np.format_float_positional(time, trim="0") for time in tables.times]
     lengths = tables.times[tables.arcs["target"]] - tables.times[tables.arcs["source"]]
-    names = [*map(_quote, words), _NULL]
+    names, labels = [*map(_quote, words), _NULL], "words" if words else "classes"
     lines = [
-        f"# ebs-lattice {FORMAT_VERSION} frame_step={tables.frame_step!r} labels={'words' if words else 'classes'}",
+        f"# ebs-lattice {FORMAT_VERSION} frame_step={tables.frame_step!r} labels={labels}",
         "VERSION=1.0",
         f"start=0 end={len(times) - 1}",
         f"N={len(times)} L={len(tables.arcs)}",
@@ -57,7 +58,7 @@ def decode(text: str) -> Tables:
     if not stamp:
         raise LatticeError("not a lattice that ebs-decoder wrote: it has no '# ebs-lattice' line")
     check_version(int(stamp[1]))
-    phones, words, tags = (defaultdict[object, int](count().__next__) for _ in range(3))
+    phones, words, tags = (defaultdict[Any, int](count().__next__) for _ in range(3))
     header: dict[str, str] = {}
     frames, arcs, number = [], [], 1
     try:

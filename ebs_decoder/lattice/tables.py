@@ -44,7 +44,8 @@ class Tables(NamedTuple):
 def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise LatticeError(
-            f"lattice format {version} is newer than this release reads ({FORMAT_VERSION}); upgrade ebs-decoder"
+            f"lattice format {version} is newer than this release reads ({FORMAT_VERSION}); "
+            "upgrade ebs-decoder"
         )
 
 

@@ -27,8 +27,8 @@ class Search:
     """One utterance at a time: ``step`` any number of times, then ``end``. Block sizes change nothing.
 
     A state is dropped when it falls ``beam`` behind its frame's best, or out of the best ``max_active``.
-    A graph of at most ``min_active`` states is never pruned. ``lattice_beam`` bounds the lattice; with 0, a
-    long recording keeps only its best path.
+    A graph of at most ``min_active`` states is never pruned. ``lattice_beam`` bounds the lattice; 0 keeps
+    as little as possible.
 
     Wider retries need the scores again. The blocks are copied for that, unless ``replay`` can yield them.
     """

@@ -52,10 +52,7 @@ def advance(
             arrivals[0].junction, arrivals[0].score, arrived = 0, 0, 1
         top = stop
         for row in range(begin, stop):
-            old = rows[np.uint64(row)]
-            if old.peak == IMPOSSIBLE:
-                continue
-            block = old.block
+            block = rows[np.uint64(row)].block
             rows[np.uint64(top)].block, slots[block] = block, top
             here, there, base = np.uint64(row) * LANES, np.uint64(top) * LANES, block * LANES
             top += 1
@@ -106,7 +103,6 @@ def advance(
             best = _larger(best, peak)
         if best == IMPOSSIBLE:
             top = stop
-        frames[f + 1].stop, frames[f + 1].best = top, frames[f].best + best
 
         live = alpha[stop * BLOCK : top * BLOCK]
         floor = np.float32(-beam)
@@ -116,9 +112,16 @@ def advance(
             score = live[np.uint64(k)] - best
             pruned |= (score < floor) & (score > IMPOSSIBLE)
             live[np.uint64(k)] = score if score >= floor else IMPOSSIBLE
+        kept = stop
         for row in range(stop, top):
-            peak = rows[np.uint64(row)].peak - best
-            rows[np.uint64(row)].peak = peak if peak >= floor else IMPOSSIBLE
+            peak = rows[np.uint64(row)].peak
+            if peak > IMPOSSIBLE and peak - best >= floor:
+                if kept < row:
+                    rows[np.uint64(kept)].block = rows[np.uint64(row)].block
+                    for k in range(BLOCK):
+                        alpha[np.uint64(kept * BLOCK + k)] = alpha[np.uint64(row * BLOCK + k)]
+                kept += 1
+        frames[f + 1].stop, frames[f + 1].best = kept, frames[f].best + best
     return len(scores), pruned
 
 

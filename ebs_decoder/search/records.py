@@ -35,7 +35,7 @@ LINK = record(to="u4", weight="f4")
 SOURCES = record(first="u4", stop="u4")
 
 # A window of the trellis. A row holds the scores of one block at one frame, relative to that frame's best.
-ROW = record(block="u4", peak="f4")
+ROW = record(block="u4", peak="f4")  # the peak is scratch
 FRAME = record(stop="i8", best="f8")  # where its rows end, and its best score since the audio began
 
 # Scratch.

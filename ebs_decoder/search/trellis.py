@@ -1,8 +1,8 @@
-"""A finished search: its best path, and the N-best lists, posteriors and lattice that can be drawn from it."""
+"""A finished search: its best path, and on request its N-best lists, posteriors and lattice."""
 
 import math
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Trellis:
         self.frames = window.length
         self.lattice_beam = lattice_beam
         self._replay = replay
-        self._shares: dict[Distinct, tuple[dag.Ranking, float]] = {}
+        self._shares: dict[Distinct, dict[int, float]] = {}
         while not self.frames or (found := window.harvest(ONE_PATH)).score == -math.inf:
             if self.frames < self.graph.min_frames:
                 raise TooShortError(
@@ -48,9 +48,19 @@ class Trellis:
                 )
             if not window.pruned:
                 raise NoPathError(f"no path through the graph fits these {self.frames} frames")
-            window = self._again(window, window.keep, wider=True, firm=False)
-        self._window = window
+            window = self._widen(window)
+        self._window, self._settings = window, (window.beam, window.max_active, window.keep)
         self.best = best_path(window, found)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The scores travel, and are searched again if more than ``best`` is asked for."""
+        state = {**self.__dict__, "_replay": partial(iter, list(self._replay()))}
+        state.pop("_window", None)
+        return state
+
+    @cached_property
+    def _window(self) -> Window:
+        return self._run(*self._settings, firm=False)
 
     def n_best(self, n: int, distinct: Distinct = "words") -> list[StatePath]:
         """The best path of each of the ``n`` best strings, or of all if fewer exist. ``best`` comes first.
@@ -65,7 +75,7 @@ class Trellis:
         while True:
             window, score, ranking = self._rank(window, asked, distinct, math.inf)
             if window.pruned and (len(ranking) < asked or ranking.regrets[-1] > window.beam):
-                window = self._again(window, window.keep, wider=True, firm=False)
+                window = self._widen(window)
                 continue
             if distinct == "words":  # now that the beam is known, the paths can be had in full
                 beam = ranking.regrets[-1] + ROUNDING
@@ -89,13 +99,14 @@ class Trellis:
         if distinct not in self._shares:
             dag.check_request(RIVALS, distinct)
             rivals = self._at_most(RIVALS, distinct) if self._window.earlier else RIVALS
+            if rivals == 1:
+                return 1.0
             ranking = self._rank(self._window, rivals, distinct, RIVAL_BEAM)[2]
-            self._shares[distinct] = ranking, sum([math.exp(-regret) for regret in ranking.regrets])
-        ranking, total = self._shares[distinct]
-        if path is self.best:
-            return 1 / total
-        regrets = dict(zip(ranking.strings, ranking.regrets, strict=True))
-        return math.exp(-regrets.get(self._string(path, distinct), math.inf)) / total
+            weights = [math.exp(-regret) for regret in ranking.regrets]
+            total = sum(weights)
+            self._shares[distinct] = {s: w / total for s, w in zip(ranking.strings, weights, strict=True)}
+        shares = self._shares[distinct]
+        return max(shares.values()) if path is self.best else shares.get(self._string(path, distinct), 0.0)
 
     def lattice(self, frame_step: float, first_frame: int = 0, beam: float | None = None) -> Lattice:
         """The pieces on paths within ``beam`` of the best, by default ``lattice_beam``.
@@ -107,7 +118,7 @@ class Trellis:
             raise OptionError(f"beam must be at least 0, not {beam}")
         window, keep = self._window, beam + ROUNDING if beam else ONE_PATH
         if (beam or ONE_PATH) > window.kept:
-            window = self._again(window, keep)
+            window = self._run(window.beam, window.max_active, keep)
         return build_lattice(self.graph, window.harvest(keep), max(keep, 0.0), frame_step, first_frame)
 
     def _at_most(self, n: int, distinct: Distinct) -> int:
@@ -129,17 +140,18 @@ class Trellis:
             beam = window.kept
         while True:
             if beam > window.kept:
-                window = self._again(window, beam)
+                window = self._run(window.beam, window.max_active, beam)
             found = window.harvest(beam + ROUNDING, words_only=words_only)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
             if len(ranking) in (0, n) or beam >= widest:
                 return window, found.score, ranking
             beam = min(widest, dag.widen(beam, len(ranking), n))
+            del found, ranking  # large, for a long recording
 
-    def _again(self, old: Window, keep: float, wider: bool = False, firm: bool = True) -> Window:
-        beam, max_active = old.beam, old.max_active
-        if wider:
-            beam, max_active = 2 * beam + 4, min(4 * max_active, NO_LIMIT)
+    def _widen(self, old: Window) -> Window:
+        return self._run(2 * old.beam + 4, min(4 * old.max_active, NO_LIMIT), old.keep, firm=False)
+
+    def _run(self, beam: float, max_active: int, keep: float, firm: bool = True) -> Window:
         window = Window(self.graph, beam, max_active, keep, firm, self.frames)
         for scores in self._replay():
             window.advance(as_scores(self.graph, scores))

@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import ModelError, OptionError
-from ..lattice.dag import ARC, END
+from ..jit import kernel
+from ..lattice.dag import ARC, END, START
+from ..phone_graph import NONE
 from . import kernels
 from .graph import Graph
 from .records import ARRIVAL, BLOCK, FRAME, MOVE, ROW, WANTED
 
-WINDOW_ROWS = 1 << 18
+WINDOW_ROWS = 1 << 19
 WINDOW_FRAMES = 1 << 13
+SWEEP_ARCS = 1 << 18
 MAX_ARCS = 1 << 24
-#: A long recording's alternatives crowd close to its best path, so the beam kept halves with so many arcs.
-ARCS_PER_HALVING = 1 << 18
+#: A longer recording keeps only best paths: searching again is cheaper than holding what is seldom wanted.
+SHORT_FRAMES = 3000
 ONE_PATH = -1.0
 
 
@@ -27,7 +30,7 @@ class Harvest(NamedTuple):
 
 
 class Window:
-    """``keep`` is the beam of the arcs that outlive the window. Unless ``firm``, it narrows as they pile up."""
+    """``keep`` is the beam of arcs that outlive the window. Unless ``firm``, only a short one's."""
 
     def __init__(
         self, graph: Graph, beam: float, max_active: int, keep: float, firm: bool, length: int | None = None
@@ -36,7 +39,7 @@ class Window:
         self.kept = np.inf  # the widest beam that ``harvest`` can honour
         self.pruned = False
         self.filled = self.elapsed = self.carried = 0
-        self.nodes = END + 1
+        self.nodes, self.sweep_at = END + 1, SWEEP_ARCS
         self.earlier: list[np.ndarray] = []
 
         blocks = len(graph.exit_start) - 1
@@ -100,24 +103,51 @@ class Window:
 
     def _slide(self) -> None:
         """Turn the window into arcs, and start the next one from its last frame."""
-        held = sum(map(len, self.earlier))
-        keep = self.keep
-        if not self.firm and keep > 0:
-            keep *= 0.5 ** (held // ARCS_PER_HALVING)
+        keep = self.keep if self.firm or self.length <= SHORT_FRAMES else ONE_PATH
         self.kept = min(self.kept, keep)
         arcs, nodes, _ = self._harvest(keep, kernels.FROM_ALL, False)
-        if held + len(arcs) > MAX_ARCS:
-            raise OptionError(
-                f"the search would keep more than {MAX_ARCS:,} arcs; narrow the beams, ask for fewer "
-                "hypotheses or split the recording"
-            )
         self.earlier.append(arcs.copy())
         self.carried, self.nodes = self.nodes, nodes
-        begin, stop = self.frames["stop"][self.filled - 1 : self.filled + 1]
+        begin, stop = self.frames["stop"][self.filled - 1 : self.filled + 1].tolist()
+        if sum(map(len, self.earlier)) > self.sweep_at:
+            self._sweep((stop - begin) * BLOCK)
         self.alpha[: (stop - begin) * BLOCK] = self.alpha[begin * BLOCK : stop * BLOCK]
         self.rows[: stop - begin] = self.rows[begin:stop]
         self.frames[0] = stop - begin, self.frames["best"][self.filled]
         self.elapsed, self.filled = self.length, 0
+
+    def _sweep(self, frontier: int) -> None:
+        """Drop the earlier arcs whose paths have since died, and number the nodes afresh."""
+        number = np.full(self.nodes, NONE, np.int32)
+        first = END + 1
+        number[START], number[self.carried : self.carried + frontier] = START, range(first, first + frontier)
+        self.carried, self.nodes = first, first + frontier
+        for place in reversed(range(len(self.earlier))):
+            count, self.nodes = _keep_reached(self.earlier[place], number, self.nodes)
+            self.earlier[place] = self.earlier[place][:count].copy()
+        held = sum(map(len, self.earlier))
+        self.sweep_at = held + max(held // 4, SWEEP_ARCS)
+        if held > MAX_ARCS:
+            raise OptionError(
+                f"the search would keep more than {MAX_ARCS:,} arcs; narrow the beams, ask for fewer "
+                "hypotheses or split the recording"
+            )
+
+
+@kernel(_nrt=False)
+def _keep_reached(arcs: np.ndarray, number: np.ndarray, nodes: int) -> tuple[int, int]:
+    """Keep, in front, the arcs whose heads have a ``number``. Returns their count and the next number."""
+    count = 0
+    for a in range(len(arcs)):
+        head, tail = arcs[a].head, arcs[a].tail
+        if number[head] != NONE:
+            if number[tail] == NONE:
+                number[tail] = nodes
+                nodes += 1
+            arcs[count] = arcs[a]
+            arcs[count].head, arcs[count].tail = number[head], number[tail]
+            count += 1
+    return count, nodes
 
 
 def as_scores(graph: Graph, scores: np.ndarray) -> np.ndarray:

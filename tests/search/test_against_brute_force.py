@@ -27,11 +27,12 @@ def solvable():
 def _window_frames(request, monkeypatch):
     if request.param:
         monkeypatch.setattr(window, "WINDOW_FRAMES", request.param)
+        monkeypatch.setattr(window, "SWEEP_ARCS", 5)
 
 
 def assert_real(path, walks):
     """The path's words, pieces and units are those of one true path, which has its score."""
-    pieces = [start for start in path.pieces["start"].tolist()]
+    pieces = path.pieces["start"].tolist()
     assert any(
         walk.units == tuple(path.units)
         and walk.words == path.words

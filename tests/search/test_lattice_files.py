@@ -4,12 +4,12 @@ import importlib
 import importlib.util
 import os
 import random
-import re
 import shutil
 import subprocess
 import sys
 import types
 from contextlib import suppress
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -145,10 +145,10 @@ def test_the_drawing_shows_every_arc_and_marks_the_best_path():
 @pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 def test_graphviz_draws_the_words_as_they_are():
     drawn = subprocess.run(
-        ["dot", "-Tjson"], input=sample().to_dot().encode(), capture_output=True, check=True
+        ["dot", "-Tsvg"], input=sample().to_dot().encode(), capture_output=True, check=True
     )
-    texts = re.findall(r'"text": "V[^ ]* : (.*)"', drawn.stdout.decode())
-    assert {re.sub(r"\\(.)", r"\1", text) for text in texts} == set(WORDS)
+    texts = ElementTree.fromstring(drawn.stdout).itertext()
+    assert {text.split(" : ")[1] for text in texts if " : " in text} == set(WORDS)
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,7 @@ def test_a_narrow_beam_is_widened_rather_than_give_a_prefix_or_a_short_list():
 
 def test_a_transcript_is_not_searched_for_sentences_that_it_lacks(monkeypatch):
     monkeypatch.setattr(window, "MAX_ARCS", 100_000)
+    monkeypatch.setattr(window, "SWEEP_ARCS", 10_000)
     arcs = [(i, i + 1, CLASSES[1 + i % 2], 0.0, f"w{i}") for i in range(3000)]
     graph = Graph.build(phone_graph(arcs, {3000: 0}), CLASS_TOPOLOGY)
     trellis = search(graph, class_scores("V V V SC SC SC " * 1500), lattice_beam=0)
@@ -126,7 +127,7 @@ def test_a_long_recording_neither_drifts_nor_keeps_much():
     assert trellis.best.words == ("two",) * 4000
     assert trellis.best.score == approx(200_000 * float(np.float32(7.3)), abs=0.01)
     assert trellis.best.word_spans()[-1][2:] == (199_980, 199_984)
-    assert sum(map(len, trellis._window.earlier)) < 2.2 * trellis.frames
+    assert sum(map(len, trellis._window.earlier)) < 1.5 * trellis.frames
 
 
 def test_any_array_and_an_unpickled_graph_compile_nothing_more():
@@ -141,6 +142,15 @@ def test_any_array_and_an_unpickled_graph_compile_nothing_more():
     assert len({(path.score, path.words) for path in found}) == 1
     assert [len(k.signatures) for k in (kernels.advance, kernels.harvest, dag._rank, dag._trace)] == [1] * 4
     assert pickle.loads(pickle.dumps(found[0])).word_spans() == found[0].word_spans()
+
+
+def test_a_pickled_trellis_answers_the_same():
+    trellis = search(CONNECTED, noise(30), beam=8, min_active=0)
+    answers = [
+        (t.posterior(t.best), [p.word_spans() for p in t.n_best(5)], list(t.lattice(0.01)))
+        for t in (pickle.loads(pickle.dumps(trellis)), trellis)
+    ]
+    assert answers[0] == answers[1]
 
 
 def test_threads_can_share_a_graph_and_a_trellis():
