@@ -46,7 +46,7 @@ NODES = (
     Node("stop", ("ST",), ("Fr",), ("onset", "offset", "E[0,F3-1000]", "E[F3-1000,fs/2]"), span=(6, 3)),
 )
 
-_BLOCK_VALUES = 1 << 16  # kernel values computed at once: they stay in the processor's cache
+_BLOCK_VALUES = 1 << 17  # kernel values computed at once: they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,8 @@ _FIXED_BANDS = ((100, 400), (640, 2800), (2000, 3000))
 _CHANNELS = tuple(pairwise((0, 400, 800, 1200, 1700, 2300, 3000, 3800, 5000, 6500, 8000)))
 _STRIP_HZ = 125  # the bands that move with F3 are summed from strips
 _STRIP_EDGES = np.arange(0, 8000, _STRIP_HZ, dtype=np.float32)
-_BANDS = (*_BACKGROUND_BANDS, *_FIXED_BANDS, *_CHANNELS, *((hz, hz + _STRIP_HZ) for hz in _STRIP_EDGES))
+_STRIPS = tuple(pairwise(range(0, 8001, _STRIP_HZ)))
+_BANDS = (*_BACKGROUND_BANDS, *_FIXED_BANDS, *_CHANNELS, *_STRIPS)
 _BAND_SUMS = np.array([(low <= FREQUENCIES) & (high > FREQUENCIES) for low, high in _BANDS], np.float32).T
 _BAND_GROUPS = np.cumsum([len(_BACKGROUND_BANDS), len(_FIXED_BANDS), len(_CHANNELS)])
 _BIN_400_HZ = int(np.searchsorted(FREQUENCIES, 400))

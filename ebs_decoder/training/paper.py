@@ -29,9 +29,10 @@ TUNING = Tuning(
     prior_scale=0.5,
     segment_prior_scale=0.3,
     switch_penalty=0.18,
+    word_penalty=0.8,
     beam=10.0,
     lattice_beam=2.5,
-    threshold=0.05,
+    threshold=0.03,
 )
 
 _UNLABELLED = -1

@@ -61,7 +61,8 @@ def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
 
 def _rerecorded(clip: Clip, random: np.random.Generator) -> Clip:
     """By chance: steady coloured noise, the band of 8 kHz audio, and digital zeros after the end."""
-    samples, spans = clip.samples, clip.spans
+    samples: np.ndarray = clip.samples
+    spans = clip.spans
     size = 1 << len(samples).bit_length()  # for a fast FFT
     hz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
     if random.random() < _NOISY_SHARE:
