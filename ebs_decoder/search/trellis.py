@@ -48,7 +48,7 @@ class Trellis:
                 )
             if not window.pruned:
                 raise NoPathError(f"no path through the graph fits these {self.frames} frames")
-            window = self._widen(window)
+            window = self._widen(window, window.keep)
         self._window, self._settings = window, (window.beam, window.max_active, window.keep)
         self.best = best_path(window, found)
 
@@ -75,7 +75,7 @@ class Trellis:
         while True:
             window, score, ranking = self._rank(window, asked, distinct, math.inf)
             if window.pruned and (len(ranking) < asked or ranking.regrets[-1] > window.beam):
-                window = self._widen(window)
+                window = self._widen(window, keep=1.5 * window.beam)
                 continue
             if distinct == "words":  # now that the beam is known, the paths can be had in full
                 beam = ranking.regrets[-1] + ROUNDING
@@ -135,21 +135,24 @@ class Trellis:
         A ranking of words has its scores and strings, but its paths lack all that precedes their first word.
         """
         words_only = distinct == "words"
-        beam = min(RIVAL_BEAM if words_only else 1.0, 3000 / self.frames)
-        if 0 < window.kept < beam:
-            beam = window.kept
+        beam = min(
+            RIVAL_BEAM if words_only else 1.0,
+            3000 / self.frames,
+            window.kept if window.kept > 0 else math.inf,
+        )
         while True:
             if beam > window.kept:
-                window = self._run(window.beam, window.max_active, beam)
+                window = self._run(window.beam, window.max_active, min(2 * beam, widest))
             found = window.harvest(beam + ROUNDING, words_only=words_only)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
             if len(ranking) in (0, n) or beam >= widest:
                 return window, found.score, ranking
-            beam = min(widest, dag.widen(beam, len(ranking), n))
+            limit = window.kept if beam < window.kept else widest  # try all that is kept before a new search
+            beam = min(limit, widest, dag.widen(beam, len(ranking), n))
             del found, ranking  # large, for a long recording
 
-    def _widen(self, old: Window) -> Window:
-        return self._run(2 * old.beam + 4, min(4 * old.max_active, NO_LIMIT), old.keep, firm=False)
+    def _widen(self, old: Window, keep: float) -> Window:
+        return self._run(2 * old.beam + 4, min(4 * old.max_active, NO_LIMIT), keep, firm=False)
 
     def _run(self, beam: float, max_active: int, keep: float, firm: bool = True) -> Window:
         window = Window(self.graph, beam, max_active, keep, firm, self.frames)
