@@ -183,7 +183,8 @@ def _boxes(panel: Axes, row: int, segments: Iterable[Segment], start: float, col
         if size >= 4:  # any smaller could not be read
             panel.text(
                 start + (begin + end) / 2, row, label, ha="center",
-                va="center" if upright else "center_baseline", fontsize=size, rotation=90 * upright, parse_math=False,
+                va="center" if upright else "center_baseline", fontsize=size, rotation=90 * upright,
+                parse_math=False,
             )  # fmt: skip
 
 

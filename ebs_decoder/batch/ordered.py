@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import OptionError
 from .tasks import Task
-from .workers import AnyExecutor, Borrowed, Processes, Workers, attempt, core_count
+from .workers import AnyExecutor, Borrowed, Workers, attempt, core_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -50,6 +50,8 @@ def _parallel(
 
 def _hire(task: Task[Any, Any], jobs: int, executor: "AnyExecutor | None") -> Workers:
     if executor is None:
+        from .processes import Processes
+
         return Processes(task, jobs)
     if hasattr(executor, "register_plugin"):
         from .cluster import Cluster

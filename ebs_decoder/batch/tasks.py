@@ -80,6 +80,6 @@ class Request:
         return entry.is_stdin or str(entry.path).startswith(("/dev/fd/", "/dev/stdin", "/proc/self/"))
 
     def warm_up(self) -> None:
-        noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE, np.float32) / 100
+        noise = np.random.default_rng(0).normal(0, 0.01, SAMPLE_RATE).astype(np.float32)
         with suppress(EbsError):
             replace(self, n_best=min(self.n_best, 2)).hear(Audio(noise, 1.0, SAMPLE_RATE)).to_dict()

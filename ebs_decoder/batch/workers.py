@@ -1,12 +1,9 @@
-"""Where chunks of a batch are run: in our own processes, or on the caller's executor."""
+"""What runs the chunks of a batch, and how the caller's executor is made to."""
 
 import os
 import pickle
-import signal
-import sys
-import threading
 import time
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -14,8 +11,6 @@ from ..errors import EbsError
 from .tasks import Task
 
 if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
     from distributed import Client
 
 Item = TypeVar("Item")
@@ -34,7 +29,16 @@ def attempt(task: Task[Item, Outcome], item: Item) -> Outcome:
     except EbsError as error:
         return task.failed(item, str(error))
     except Exception as error:  # even a fault of ours must not cost the rest of the batch
+        if _was_interrupted(error):
+            raise KeyboardInterrupt from None
         return task.failed(item, f"unexpected {error!r}")
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C on the way out of a kernel arrives wrapped in a SystemError."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def run_chunk(task: Task[Any, Any], chunk: list[Any]) -> Done:
@@ -109,83 +113,3 @@ def _unpack(packed: bytes) -> _Parcel:
 
 def _run_parcel(parcel: _Parcel, chunk: list[Any]) -> Done:
     return run_chunk(parcel.task, chunk)
-
-
-class Processes(Workers):
-    """A pool of our own, started again if a worker dies. On Linux, workers inherit the loaded kernels."""
-
-    def __init__(self, task: Task[Any, Any], count: int) -> None:
-        import multiprocessing
-
-        task.warm_up()  # where workers are spawned, this at least fills the cache that they will read
-        self._task, self.count = task, count
-        self._context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._stop_signal, self._stop = self._context.Pipe(duplex=False)
-        self._start()
-
-    def _start(self) -> None:
-        from concurrent.futures import ProcessPoolExecutor
-
-        self._pool = ProcessPoolExecutor(self.count, self._context, _adopt, (self._task, self._stop_signal))
-
-    def submit(self, chunk: list[Any]) -> Future[Done]:
-        try:
-            return self._pool.submit(_run_adopted, chunk)
-        except BrokenExecutor as error:
-            lost: Future[Done] = Future()
-            lost.set_exception(error)
-            return lost
-
-    def collect(self, future: Future[Done]) -> Done | None:
-        try:
-            return future.result()
-        except BrokenExecutor:
-            self._pool.shutdown()
-            self._start()
-            return None
-
-    def resubmit(self, chunk: list[Any], future: Future[Done]) -> Future[Done]:
-        return future if future.done() and not future.exception() else self.submit(chunk)
-
-    def cancel(self, future: Future[Done]) -> None:
-        """Left to `close`: a pool that breaks while it holds a cancelled future prints a traceback."""
-
-    def close(self) -> None:
-        self._stop.send_bytes(b"")
-        self._pool.shutdown()
-        self._stop.close()
-        self._stop_signal.close()
-
-
-# The state of a worker process.
-_adopted: list[Task[Any, Any]] = []
-_between_chunks = threading.Lock()
-
-
-def _adopt(task: Task[Any, Any], stop: "Connection") -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    limit_blas_threads()
-    _adopted.append(task)
-    _between_chunks.acquire()
-    threading.Thread(target=_leave_when_told, args=(stop,), daemon=True).start()
-
-
-def _run_adopted(chunk: list[Any]) -> Done:
-    _between_chunks.release()
-    try:
-        return run_chunk(_adopted[0], chunk)
-    finally:
-        _between_chunks.acquire()
-
-
-def _leave_when_told(stop: "Connection") -> None:
-    """End with the batch or the parent, but never halfway through a reply, which would hang the pool."""
-    from multiprocessing import connection, parent_process
-
-    parent = parent_process()
-    assert parent is not None
-    connection.wait([stop, parent.sentinel])
-    while parent.is_alive() and not _between_chunks.acquire(timeout=0.1):
-        pass
-    os._exit(1)

@@ -12,7 +12,9 @@ from . import options as o
 
 def align(
     audio: o.Recording,
-    text: Annotated[str, Argument(metavar="TEXT", help="The transcript in quotes, or a .txt or .lab file.")],
+    transcript: Annotated[
+        list[str], Argument(metavar="TEXT", help="The transcript, or a .txt or .lab file.")
+    ],
     lexicon: o.Lexicon = None,
     threshold: Annotated[
         float | None, Option(metavar="P", help="The confidence below which it does not fit; 0 accepts any.")
@@ -32,6 +34,7 @@ def align(
     from ..grammar.text import read_text
     from .output import Style, choose_format, refuse_to_replace, writer
 
+    text = " ".join(transcript)
     style = Style(choose_format(format, output), tier, channel)
     refuse_to_replace(output, [audio, text, lexicon, model])
     if text.lower().endswith((".txt", ".lab")) and (os.path.exists(text) or " " not in text):

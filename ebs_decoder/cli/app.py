@@ -2,8 +2,6 @@
 
 import gc
 import io
-import os
-import signal
 import sys
 from typing import Annotated
 
@@ -11,9 +9,9 @@ import typer
 
 from ..errors import EbsError, OptionError
 from . import align, compile, decode, evaluate, listen, plot, train
+from .signals import stopping_cleanly
+from .startup import begin_loading
 from .terminal import warn
-
-_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 # Plain help, because importing rich takes longer than everything else that --help does.
 app = typer.Typer(
@@ -48,10 +46,23 @@ def _ebs(
 
 
 def main() -> None:
-    """Exit with 0; 1 if an input failed; 2 for a bad command line; 130 on Ctrl-C."""
-    _prepare_process()
+    """Set up the process, and run its command line."""
+    if sys.argv[1:2] != ["train"]:
+        begin_loading()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="ebs")
+        with stopping_cleanly():
+            run()
+    finally:
+        gc.freeze()  # or Python would walk all of numba's objects on the way out
+
+
+def run(arguments: list[str] | None = None) -> None:
+    """Exit with 0; with 1 if an input failed; with 2 for a bad command line."""
+    try:
+        app(arguments, prog_name="ebs")
     except EbsError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, OptionError) else 1)
@@ -61,18 +72,3 @@ def main() -> None:
     except MemoryError:
         warn("out of memory")
         sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(130)
-    finally:
-        gc.freeze()  # or Python would walk all of numba's objects on the way out
-
-
-def _prepare_process() -> None:
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
-    if sys.argv[1:2] != ["train"]:  # a clip's matrices are too small to share among threads
-        for variable in _THREAD_VARIABLES:
-            os.environ.setdefault(variable, "1")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # removes half-written files
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

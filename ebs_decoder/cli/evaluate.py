@@ -47,7 +47,7 @@ def evaluate(
     from .output import choose_format, refuse_to_replace, writer
 
     refuse_to_replace(output, [manifest, grammar, lexicon, model])
-    as_json = choose_format(format and o.Format(format), output) == o.Format.json
+    as_json = choose_format(o.Format(format) if format else None, output) == o.Format.json
     with writer(output) as write:
         with o.cluster(scheduler, jobs) as client, Progress() as progress:
             found = evaluation.evaluate(

@@ -1,9 +1,6 @@
 """``ebs listen``."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +8,7 @@ from typer import Option
 
 from ..errors import OptionError
 from . import options as o
+from .signals import uninterrupted
 from .terminal import emit, status_line
 
 if TYPE_CHECKING:
@@ -75,10 +73,10 @@ def listen(
     stream = decoder.stream(reader.layout.rate, n_best=n_best, channel=channel)
     try:
         for chunk in reader:
-            with _uninterrupted():
+            with uninterrupted():  # or the stream could be left half updated
                 report(stream.feed(chunk))
-            if sys.stderr.isatty():
-                status_line.show(f"{stream.partial or 'listening'} ...")
+                if sys.stderr.isatty():
+                    status_line.show(f"{stream.partial or 'listening'} ...")
     except KeyboardInterrupt:  # the usual way to stop, which must not cost the last word
         report(stream.finish())
         raise
@@ -86,16 +84,3 @@ def listen(
         report(stream.finish())
     finally:
         status_line.clear()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends, so that it never leaves the stream half updated."""
-    caught = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if caught:
-        signal.raise_signal(signal.SIGINT)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..errors import OptionError
-from .terminal import announce_compiling
+from .startup import end_loading
 
 if TYPE_CHECKING:
     from ..acoustic.model import Model
@@ -119,9 +119,9 @@ def load_grammar(
 
 
 def load_model(name: str, clip: bool = False) -> "Model":
-    announce_compiling()
     from ..acoustic.model import Model
 
+    end_loading()
     model = Model.load(name)
     return replace(model, clip=True) if clip else model
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .. import formats
 from ..audio import AUDIO_SUFFIXES
@@ -36,7 +37,7 @@ class Style:
         if self.format == Format.json:
             return formats.to_json(result, explain=self.explain)
         if self.format == Format.ctm:
-            tier = None if self.tier is None else self.tier.value
+            tier: Any = self.tier and self.tier.value
             return formats.to_ctm(result, stem, tier=tier, channel=self.channel or 0)
         if self.format == Format.textgrid:
             return "" if result.status == "error" else formats.to_textgrid(result)

@@ -46,7 +46,7 @@ def plot(
         o.load_grammar(grammar, words, lexicon, rule, level), model, clip, lexicon=lexicon,
         threshold=threshold, beam=beam, word_penalty=word_penalty,
     )  # fmt: skip
-    name = entry.path and entry.path.name
+    name = entry.path.name if entry.path else None
     figure = plotting.plot(decoder, entry.load(channel), n_best=n_best, start=start, end=end, name=name)
     warnings.filterwarnings("ignore", "Glyph .* missing")
     plotting.save_figure(figure, output)

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from typing import Any
 
 _BAR_WIDTH = 24
 _REDRAW_SECONDS = 0.1
@@ -67,21 +66,3 @@ class Progress:
             minutes, seconds = divmod(round((now - self._started) * (total - done) / done), 60)
             text += f", {minutes}:{seconds:02} left"
         status_line.show(text)
-
-
-def announce_compiling() -> None:
-    """Say so, once, if numba finds a kernel missing from its cache."""
-    from numba.core import event
-
-    class Announcer(event.Listener):
-        process: int | None = os.getpid()  # forked workers stay quiet
-
-        def on_start(self, _: Any) -> None:
-            if self.process == os.getpid():
-                self.process = None
-                warn("compiling kernels for this machine; later runs start faster")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    event.register("numba:compile", Announcer())

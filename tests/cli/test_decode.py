@@ -1,0 +1,151 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from ebs_decoder import Decoder, Lattice, Model
+
+
+def test_text_is_one_line_with_the_word(ebs, seven):
+    code, out, err = ebs("decode", seven)
+    (line,) = out.splitlines()
+    assert (code, err, line.split("\t")[:2]) == (0, "", [str(seven), "seven"])
+
+
+def test_json_is_the_python_result(ebs, seven, decoder):
+    (record,) = ebs("decode", seven, "-n", 3, "--format", "JSON").records
+    assert record == decoder.decode(seven, n_best=3).to_dict()
+    assert len(record["hypotheses"]) == 3
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_bad_files_keep_their_place_and_stop_nothing(ebs, seven, examples, jobs):
+    soundfile.write("empty.wav", np.zeros(0), 16000)
+    soundfile.write("one.wav", np.zeros(1), 16000)
+    Path("text.wav").write_text("not audio")
+    names = [str(seven), "empty.wav", "one.wav", "text.wav", "missing.wav", str(examples / "six.wav")]
+    run = ebs("decode", *names, "-f", "json", "--jobs", jobs)
+    assert [record["audio"] for record in run.records] == names
+    assert [record["text"] for record in run.records] == ["seven", None, None, None, None, "six"]
+    assert [record["status"] for record in run.records[2:5]] == ["too_short", "error", "error"]
+    assert run.code == 1
+    assert "ebs: missing.wav: No such file or directory\n" in run.err
+    assert len(ebs("decode", *names).out.splitlines()) == 6
+
+
+def test_one_unreadable_file_gets_one_line_and_keeps_the_old_output(ebs):
+    Path("old.TextGrid").write_text("good")
+    assert ebs("decode", "gone.wav", "-o", "old.TextGrid") == (
+        1,
+        "",
+        "ebs: gone.wav: No such file or directory\n",
+    )
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("old.TextGrid", "good")]
+
+
+def test_no_match_is_no_failure_and_a_choice_can_be_forced(ebs, examples):
+    banana = examples / "banana.wav"
+    assert ebs("decode", banana, "-w", "yes,six") == (0, f"{banana}\t(no_match)\n", "")
+    assert ebs("decode", banana, "-w", "yes,six", "--threshold", 0).out.split("\t")[1] in ("yes", "six")
+
+
+def test_explain(ebs, seven):
+    assert '"seven" over "' in ebs("decode", seven, "--explain").out
+    (record,) = ebs("decode", seven, "--explain", "-f", "json").records
+    assert record["explanation"]["winner"] == "seven"
+
+
+def test_rule_lexicon_and_tags_reach_the_grammar(ebs, seven):
+    Path("g.gram").write_text("#JSGF V1.0; grammar g; public <a> = sieben {7} | two; public <b> = two | go;")
+    Path("own.dict").write_text("sieben S EH V AH N\n")
+    common = ("decode", seven, "-g", "g.gram", "--lexicon", "own.dict")
+    assert ebs(*common).out.rstrip().split("\t")[1::3] == ["sieben", "{7}"]
+    assert "sieben" not in ebs(*common, "--rule", "b", "-n", 5).out
+
+
+def test_clip_and_search_options_reach_the_decoder(ebs, seven):
+    expected = Decoder(model=replace(Model.load("paper"), clip=True), word_penalty=3).decode(seven).to_dict()
+    common = ("decode", seven, "-m", "paper", "--word-penalty", 3, "-f", "json")
+    assert ebs(*common, "--clip").records == [expected]
+    assert ebs(*common).records != [expected]
+
+
+def test_a_channel_can_be_chosen(ebs, examples):
+    (left, rate), (right, _) = (soundfile.read(examples / name) for name in ("six.wav", "seven.wav"))
+    soundfile.write("both.wav", np.stack([np.resize(left, len(right)), right], 1), rate)
+    heard = [ebs("decode", "both.wav", "--channel", channel).out.split("\t")[1] for channel in (0, 1)]
+    assert heard == ["six", "seven"]
+
+
+def test_standard_input_among_files_and_workers(ebs, seven, digits):
+    run = ebs("decode", digits[0], "-", digits[1], "-j", 2, "-f", "json", stdin=seven.read_bytes())
+    assert [record["text"] for record in run.records] == ["zero", "seven", "three"]
+
+
+def test_segment_is_free_unless_given_a_grammar(ebs, seven, decoder):
+    assert ebs("segment", seven, "-n", 2, "-f", "json").records == [
+        decoder.segment(seven, n_best=2).to_dict()
+    ]
+    classes = ebs("segment", seven, "-w", "me").out.splitlines()[0].split("\t")[1].split("-")
+    assert [label for label in classes if label != "SIL"] == ["SC", "V"]
+
+
+def test_segmentations_differ_in_boundaries_only_on_request(ebs, seven):
+    def strings(*more):
+        (record,) = ebs("segment", seven, "-n", 8, "-f", "json", *more).records
+        return {tuple(s["label"] for s in entry["segments"]) for entry in record["segmentations"]}
+
+    assert len(strings("--boundaries")) < len(strings()) == 8
+
+
+@pytest.mark.parametrize("kind", ["slf", "fst"])
+def test_namesakes_get_their_own_files(ebs, examples, kind):
+    for folder, word in (("a", "six"), ("b", "seven")):
+        Path(folder).mkdir()
+        shutil.copy(examples / f"{word}.wav", f"{folder}/my take.wav")
+    run = ebs("decode", "a", "b", "--output-dir", "out", "--lattice-dir", "out", "--lattice-format", kind)
+    assert run == (0, "", "")
+    for stem, word in (("a_my_take", "six"), ("b_my_take", "seven")):
+        assert Path(f"out/{stem}.txt").read_text().split("\t")[1] == word
+        assert Lattice.read(f"out/{stem}.{kind}").best_path().words == (word,)
+
+
+def test_the_output_name_chooses_the_format(ebs, seven):
+    assert ebs("decode", seven, "-o", "out.ctm").code == 0
+    assert Path("out.ctm").read_text().split()[::4] == ["seven", "seven"]
+
+
+def test_inputs_are_never_overwritten(ebs, seven):
+    shutil.copy(seven, "a.wav")
+    Path("list.tsv").write_text("audio\na.wav\n")
+    assert ebs("decode", "-o", "a.wav", seven).code == 2
+    assert ebs("decode", "-o", "list.tsv", "list.tsv").code == 2
+    assert Path("a.wav").read_bytes() == seven.read_bytes()
+    assert Path("list.tsv").read_text() == "audio\na.wav\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("-n 0", "from 1 to"),
+        ("--threshold 2", "threshold"),
+        ("--beam nan", "beam"),
+        ("--jobs -1", "jobs"),
+        ("-g digits -w yes", "not both"),
+        ("-w sevn", "did you mean"),
+        ("-m absent.ebsm", "absent.ebsm"),
+        ("--explain -f ctm", "--explain"),
+        ("--lattice-format fst", "--lattice-dir"),
+        ("second.wav -f textgrid", "--output-dir"),
+        ("-o nowhere/out.txt", "nowhere/out.txt: No such file"),
+        ("-o .", "directory"),
+    ],
+)
+def test_a_bad_option_gets_one_line(ebs, seven, arguments, cause):
+    code, out, err = ebs("decode", seven, *arguments.split())
+    assert code != 0
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err

@@ -1,0 +1,89 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from ebs_decoder.cli.listen import Encoding
+from ebs_decoder.cli.pcm import ENCODINGS
+
+
+@pytest.fixture(scope="module")
+def speech_at(examples):
+    def make(rate):
+        (zero, own), (seven, _) = (soundfile.read(examples / name) for name in ("zero.wav", "seven.wav"))
+        return 0.9 * soxr.resample(np.concatenate([zero, np.zeros(own), seven]), own, rate)
+
+    return make
+
+
+def encoded(samples, rate, format, subtype):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, rate, subtype, format=format)
+    return buffer.getvalue()
+
+
+def heard(run):
+    assert (run.code, run.err) == (0, "")
+    return [line.split("\t")[0] for line in run.out.splitlines()]
+
+
+class Trickle(io.RawIOBase):
+    """A pipe that hands over a few bytes at a time, so that samples and headers are cut in two."""
+
+    def __init__(self, data, size):
+        self.data, self.size = io.BytesIO(data), size
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self.data.readinto(memoryview(buffer)[: self.size])
+
+
+@pytest.mark.parametrize("encoding", list(Encoding))
+def test_raw_pcm(ebs, speech_at, encoding):
+    data = encoded(speech_at(22050), 22050, "RAW", ENCODINGS[encoding][0])
+    assert heard(ebs("listen", "--rate", 22050, "--encoding", encoding, stdin=data)) == ["zero", "seven"]
+
+
+@pytest.mark.parametrize("claimed", [0, 0x80000000, 0xFFFFFFFF])
+def test_the_header_of_plain_arecord_is_followed(ebs, speech_at, claimed):
+    header = struct.pack(
+        "<4sI8sIHHIIHH4sI", b"RIFF", 36, b"WAVEfmt ", 16, 1, 1, 8000, 8000, 1, 8, b"data", claimed
+    )
+    data = header + encoded(speech_at(8000), 8000, "RAW", "PCM_U8")
+    assert heard(ebs("listen", stdin=data)) == ["zero", "seven"]
+
+
+def test_results_do_not_depend_on_how_the_bytes_arrive(ebs, speech_at):
+    mono = speech_at(16000)
+    data = encoded(np.stack([0 * mono, mono], 1), 16000, "WAVEX", "PCM_24")
+    whole = ebs("listen", "-f", "json", stdin=data)
+    assert [record["text"] for record in whole.records] == ["zero", "seven"]
+    assert whole.records[1]["hypotheses"][0]["words"][0]["start"] > 2
+    assert ebs("listen", "-f", "json", stdin=Trickle(data, 1001)) == whole
+
+
+def test_what_follows_a_wav_files_data_is_not_sound(ebs, speech_at):
+    samples = speech_at(16000)
+    data = encoded(samples, 16000, "WAV", "PCM_16") + encoded(samples, 16000, "RAW", "PCM_16")
+    assert heard(ebs("listen", stdin=data)) == ["zero", "seven"]
+
+
+def test_unusable_input_is_named(ebs, speech_at):
+    samples = speech_at(8000)
+    wav = encoded(samples, 8000, "WAV", "PCM_16")
+    for data, options, cause in (
+        (b"", (), "before any audio"),
+        (wav[:30], (), "truncated"),
+        (wav, ("--rate", 16000), "header says rate 8000"),
+        (encoded(samples, 8000, "FLAC", "PCM_16"), (), "ebs decode -"),
+        (encoded(samples, 8000, "WAV", "IMA_ADPCM"), (), "16-bit PCM"),
+        (bytes(1000), ("--rate", 0), "rate"),
+    ):
+        code, out, err = ebs("listen", *options, stdin=data)
+        assert (code, out, err.count("\n")) == (1, "", 1)
+        assert cause in err

@@ -1,0 +1,117 @@
+"""What only a real process shows: imports, signals, pipes, terminals and locales."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+import soundfile
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
+
+
+@pytest.fixture
+def long_list(tmp_path, seven):
+    (tmp_path / "many.scp").write_text("".join(f"take{number} {seven}\n" for number in range(20_000)))
+    return "many.scp"
+
+
+def imported(process):
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    return out.decode(), set(re.findall(r"\| +([\w.]+)$", err.decode(), re.MULTILINE))
+
+
+def read_terminal(descriptor):
+    shown = b""
+    with suppress(OSError):  # how Linux says that the other side has closed
+        while data := os.read(descriptor, 4096):
+            shown += data
+    os.close(descriptor)
+    return shown.decode()
+
+
+def test_help_imports_nothing_heavy(start):
+    out, modules = imported(start("--help", python=["-X", "importtime"]))
+    assert all(
+        name in out for name in ("decode", "segment", "align", "compile", "plot", "evaluate", "listen")
+    )
+    assert "typer" in modules
+    assert not modules & {"numba", "numpy", "rich"}
+
+
+def test_decoding_imports_only_what_it_needs(start, seven):
+    out, modules = imported(start("decode", seven, python=["-X", "importtime"]))
+    assert "\tseven\t" in out
+    assert "numba" in modules
+    assert not modules & {"sklearn", "pynini", "scipy.linalg", "matplotlib", "lark", "distributed", "rich"}
+
+
+def test_a_cold_start_says_that_it_compiles_and_can_be_interrupted(start, seven, tmp_path):
+    process = start("decode", seven, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+    assert b"compiling" in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    assert (*process.communicate(), process.returncode) == (b"", b"", 130)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_closed_pipe_ends_the_run_quietly(start, long_list, jobs):
+    process = start("decode", long_list, "--jobs", jobs)
+    assert process.stdout.readline().startswith(b"take0\tseven")
+    process.stdout.close()
+    assert process.stderr.read() == b""  # which ends only once every worker has
+
+
+@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2)])
+def test_a_signal_keeps_the_old_output_and_leaves_nothing(start, long_list, tmp_path, number, jobs):
+    (tmp_path / "out.json").write_text("good")
+    process = start("decode", long_list, "--jobs", jobs, "--output", "out.json")
+    while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):
+        time.sleep(0.01)
+    os.killpg(process.pid, number)
+    assert (*process.communicate(), process.returncode) == (b"", b"", 128 + number)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["many.scp", "out.json"]
+    assert (tmp_path / "out.json").read_text() == "good"
+
+
+def test_workers_end_with_a_killed_parent(start, long_list):
+    process = start("decode", long_list, "--jobs", 2)
+    process.stdout.readline()
+    process.kill()
+    assert process.communicate(timeout=30)[1] == b""
+
+
+def test_progress_goes_to_a_terminal_and_results_do_not(start, digits):
+    screen, terminal = os.openpty()
+    process = start("decode", *digits, stderr=terminal)
+    os.close(terminal)
+    shown = read_terminal(screen)
+    assert f"] 1/{len(digits)}" in shown
+    assert shown.endswith("\r\x1b[K")
+    assert [line.split(b"\t")[1].decode() for line in process.stdout] == [path.stem for path in digits]
+
+
+def test_output_is_utf8_in_any_locale(start, seven, tmp_path):
+    shutil.copy(seven, tmp_path / "grün.wav")
+    (tmp_path / "de.dict").write_text("fünf S EH V AH N\n", encoding="utf-8")
+    (tmp_path / "de.txt").write_text("fünf\n", encoding="utf-8")
+    arguments = ("decode", "grün.wav", "-g", "de.txt", "--lexicon", "de.dict", "-f", "textgrid")
+    process = start(*arguments, env={"LC_ALL": "C", "PYTHONIOENCODING": "ascii"})
+    assert 'text = "fünf"' in process.communicate()[0].decode()
+
+
+def test_listen_answers_while_the_pipe_is_open_and_shows_partials(start, seven):
+    samples, rate = soundfile.read(seven, dtype="int16")
+    screen, terminal = os.openpty()
+    process = start("listen", "--rate", rate, stdin=subprocess.PIPE, stderr=terminal)
+    os.close(terminal)
+    process.stdin.write(samples.tobytes() + bytes(2 * rate))
+    process.stdin.flush()
+    assert process.stdout.readline().startswith(b"seven\t")
+    process.send_signal(signal.SIGINT)
+    assert "seven ..." in read_terminal(screen)
+    assert process.wait() == 130
