@@ -20,6 +20,8 @@ BINS = 128  # of the histogram that enforces max_active
 LANES = np.uint64(BLOCK)
 #: Where ``harvest`` begins: at the ends of complete paths, at the best state, or at every live state.
 FROM_FINALS, FROM_BEST, FROM_ALL = range(3)
+#: Which ways to the end of a path's first word it lists. They all say the same, so words need few or none.
+EVERY_OPENING, BEST_OPENING, NO_OPENING = range(3)
 
 
 @kernel(_nrt=False)
@@ -178,12 +180,12 @@ def _floor(live: Array, best: np.float32, floor: np.float32, max_active: int, hi
 def harvest(
     states: Array, exit_start: Array, exits: Array, junctions: Array, source_range: Array, sources: Array,
     alpha: Array, rows: Array, frames: Array, slots: Array, arrivals: Array, moves: Array, wanted: Array,
-    arcs: Array, filled: int, elapsed: int, origin: int, beam: float, words_only: bool,
+    arcs: Array, filled: int, elapsed: int, origin: int, beam: float, openings: int,
     carried: int, nodes: int,
 ) -> tuple[int, int, float]:  # fmt: skip
     """List, latest first, the window's arcs that lie on a path within ``beam`` of the best.
 
-    A negative beam keeps one best path. ``words_only`` leaves out all that precedes a path's first word.
+    A negative beam keeps one best path.
     ``elapsed`` frames came before the window; the nodes of the last of them are numbered from ``carried`` by
     their place in ``alpha``. New nodes are numbered from ``nodes``.
     Returns the number of arcs (-1 if they do not fit), the next free node and the best score.
@@ -281,7 +283,9 @@ def harvest(
                 if m == winner or (slack <= beam and regret < np.inf):
                     if count == len(arcs):
                         return -1, nodes, total
-                    if at_start or (words_only and move.opens and move.word != NONE):
+                    opening = openings if move.opens and move.word != NONE else EVERY_OPENING
+                    slack = np.inf if opening == BEST_OPENING else slack
+                    if at_start or opening == NO_OPENING:
                         node = START
                     elif f == 1 and move.key < size:
                         node = carried + slots[move.key // BLOCK] * BLOCK + move.key % BLOCK

@@ -11,9 +11,10 @@ from ..lattice import Lattice, dag
 from ..lattice.dag import Distinct
 from ..lattice.path import Path
 from .graph import Graph
+from .kernels import BEST_OPENING, EVERY_OPENING, NO_OPENING
 from .paths import StatePath
 from .pieces import build_lattice
-from .window import ONE_PATH, Harvest, Window, as_scores
+from .window import ONE_PATH, SHORT_FRAMES, Harvest, Window, as_scores
 
 Replay = Callable[[], Iterable[np.ndarray]]
 NO_LIMIT = 1 << 62
@@ -79,7 +80,7 @@ class Trellis:
                 continue
             if distinct == "words":  # now that the beam is known, the paths can be had in full
                 beam = ranking.regrets[-1] + ROUNDING
-                found = window.harvest(beam + ROUNDING)
+                found = window.harvest(beam + ROUNDING, openings=BEST_OPENING)
                 ranking = dag.rank(found.arcs, found.nodes, asked, distinct, beam)
             # A wider search may find better paths than ``best``, which must stay first: they are left out.
             others = [
@@ -143,7 +144,7 @@ class Trellis:
         while True:
             if beam > window.kept:
                 window = self._run(window.beam, window.max_active, min(2 * beam, widest))
-            found = window.harvest(beam + ROUNDING, words_only=words_only)
+            found = window.harvest(beam + ROUNDING, openings=NO_OPENING if words_only else EVERY_OPENING)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
             if len(ranking) in (0, n) or beam >= widest:
                 return window, found.score, ranking
@@ -155,7 +156,7 @@ class Trellis:
         return self._run(2 * old.beam + 4, min(4 * old.max_active, NO_LIMIT), keep, firm=False)
 
     def _run(self, beam: float, max_active: int, keep: float, firm: bool = True) -> Window:
-        window = Window(self.graph, beam, max_active, keep, firm, self.frames)
+        window = Window(self.graph, beam, max_active, keep, firm, self.frames, self.frames <= SHORT_FRAMES)
         for scores in self._replay():
             window.advance(as_scores(self.graph, scores))
         return window

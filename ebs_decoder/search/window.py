@@ -14,6 +14,8 @@ from .records import ARRIVAL, BLOCK, FRAME, MOVE, ROW, WANTED
 
 WINDOW_ROWS = 1 << 19
 WINDOW_FRAMES = 1 << 13
+#: A short recording that is searched again gets a larger window: at wide beams, sliding would keep even more.
+RETRY_ROOM = 8
 SWEEP_ARCS = 1 << 18
 MAX_ARCS = 1 << 24
 #: A longer recording keeps only best paths: searching again is cheaper than holding what is seldom wanted.
@@ -33,7 +35,14 @@ class Window:
     """``keep`` is the beam of arcs that outlive the window. Unless ``firm``, only a short one's."""
 
     def __init__(
-        self, graph: Graph, beam: float, max_active: int, keep: float, firm: bool, length: int | None = None
+        self,
+        graph: Graph,
+        beam: float,
+        max_active: int,
+        keep: float,
+        firm: bool,
+        length: int | None = None,
+        roomy: bool = False,
     ) -> None:
         self.graph, self.beam, self.max_active, self.keep, self.firm = graph, beam, max_active, keep, firm
         self.kept = np.inf  # the widest beam that ``harvest`` can honour
@@ -44,7 +53,8 @@ class Window:
 
         blocks = len(graph.exit_start) - 1
         frames = min(length or WINDOW_FRAMES, WINDOW_FRAMES)
-        rows = min(frames * blocks, WINDOW_ROWS) + 2 * blocks
+        self.row_limit = WINDOW_ROWS * (RETRY_ROOM if roomy else 1)
+        rows = min(frames * blocks, self.row_limit) + 2 * blocks
         self.alpha, self.rows = np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW)
         self.frames = np.empty(frames + 1, FRAME)
         self.frames[0] = 0, 0.0
@@ -61,7 +71,7 @@ class Window:
             added, pruned = kernels.advance(
                 graph.states, graph.exit_start, graph.exits, graph.junctions, graph.entries, graph.margins,
                 self.alpha, self.rows, self.frames, slots, arrivals,
-                scores, self.filled, self.elapsed == 0, WINDOW_ROWS, self.beam, self.max_active,
+                scores, self.filled, self.elapsed == 0, self.row_limit, self.beam, self.max_active,
             )  # fmt: skip
             if added < 0:
                 raise ModelError("the scores contain NaN or +infinity")
@@ -72,14 +82,16 @@ class Window:
             scores = scores[added:]
             self._slide()
 
-    def harvest(self, beam: float, origin: int = kernels.FROM_FINALS, words_only: bool = False) -> Harvest:
+    def harvest(
+        self, beam: float, origin: int = kernels.FROM_FINALS, openings: int = kernels.EVERY_OPENING
+    ) -> Harvest:
         """The arcs of all paths within ``beam`` of the best, and perhaps more."""
-        recent = self._harvest(beam, origin, words_only)
+        recent = self._harvest(beam, origin, openings)
         if not self.earlier:
             return recent
         return recent._replace(arcs=np.concatenate([recent.arcs, *reversed(self.earlier)], dtype=ARC))
 
-    def _harvest(self, beam: float, origin: int, words_only: bool) -> Harvest:
+    def _harvest(self, beam: float, origin: int, openings: int) -> Harvest:
         graph, (slots, arrivals) = self.graph, self._scratch()
         moves = np.empty(len(graph.exits) + len(graph.entries) + len(graph.junctions) + 2, MOVE)
         wanted = np.empty(2 * len(graph.states) + len(graph.junctions) + 2, WANTED)
@@ -89,7 +101,7 @@ class Window:
             count, nodes, score = kernels.harvest(
                 graph.states, graph.exit_start, graph.exits, graph.junctions, graph.source_range,
                 graph.sources, self.alpha, self.rows, self.frames, slots, arrivals, moves, wanted,
-                arcs, self.filled, self.elapsed, origin, beam, words_only, self.carried, self.nodes,
+                arcs, self.filled, self.elapsed, origin, beam, openings, self.carried, self.nodes,
             )  # fmt: skip
             if count >= 0:
                 return Harvest(arcs[:count], nodes, score)
@@ -105,7 +117,7 @@ class Window:
         """Turn the window into arcs, and start the next one from its last frame."""
         keep = self.keep if self.firm or self.length <= SHORT_FRAMES else ONE_PATH
         self.kept = min(self.kept, keep)
-        arcs, nodes, _ = self._harvest(keep, kernels.FROM_ALL, False)
+        arcs, nodes, _ = self._harvest(keep, kernels.FROM_ALL, kernels.EVERY_OPENING)
         self.earlier.append(arcs.copy())
         self.carried, self.nodes = self.nodes, nodes
         begin, stop = self.frames["stop"][self.filled - 1 : self.filled + 1].tolist()
