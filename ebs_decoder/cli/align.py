@@ -28,7 +28,7 @@ def align(
     beam: o.Beam = None,
     max_active: o.MaxActive = None,
 ) -> None:
-    """Find the times of a known transcript's words, phones and classes."""
+    """Time a known transcript's words, phones and classes."""
     from ..corpus import Input
     from ..formats import alignment_text
     from ..grammar.text import read_text

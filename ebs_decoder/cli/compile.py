@@ -27,9 +27,9 @@ def compile(
     draw: Annotated[Path | None, Option(metavar="FILE.dot", help="Save a drawing for Graphviz here.")] = None,
     phones: Annotated[bool, Option("--phones", help="Draw the phones, and not only the words.")] = False,
 ) -> None:
-    """Check a grammar, and save it as a graph that loads without pynini.
+    """Check a grammar, and save or draw its graph.
 
-    Reports its size, and the words that the model cannot tell apart.
+    A saved graph loads without pynini. Reports its size, and the words that the model cannot tell apart.
     """
     from ..search import Graph
     from .output import refuse_to_replace, writer

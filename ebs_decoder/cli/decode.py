@@ -36,7 +36,7 @@ def decode(
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
 ) -> None:
-    """Recognise words. Without a grammar, listen for one digit."""
+    """Recognise words under a grammar, by default the digits."""
     from ..batch import Request
     from .batch_run import Destination, run_batch
     from .output import Style, choose_format
@@ -79,7 +79,7 @@ def segment(
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
 ) -> None:
-    """Cut speech into SIL, V, SC, ST and Fr, freely or under a grammar."""
+    """Cut speech into broad classes. They are SIL, V, SC, ST and Fr; a grammar is optional."""
     from ..batch import Request
     from .batch_run import Destination, run_batch
     from .output import Style, choose_format

@@ -54,7 +54,7 @@ Recording = Annotated[str, Argument(metavar="AUDIO", help="A recording, or - for
 Recordings = Annotated[
     list[str],
     Argument(
-        metavar="AUDIO...", help="Files, folders, manifests, Kaldi wav.scp files, or - for standard input."
+        metavar="AUDIO", help="Files, folders, manifests, Kaldi wav.scp files, or - for standard input."
     ),
 ]
 Channel = Annotated[int | None, Option(metavar="N", min=0, help="Use one channel, from 0, and not the mix.")]

@@ -4,7 +4,8 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import Any
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -13,32 +14,48 @@ _RETRY_SECONDS = 0.01
 
 @contextmanager
 def stopping_cleanly() -> Iterator[None]:
-    """After a signal, exit with 128 plus its number, whatever error compiled code has turned it into."""
+    """Unwind on a signal, and then die of it, which is what stops a shell's loop too."""
     received: list[int] = []
 
-    def stop(number: int, _: Any) -> None:
+    def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        raise KeyboardInterrupt
+        if not _is_in_llvm(frame):
+            raise KeyboardInterrupt
+        _raise_soon(number)
 
     def on_unraisable(lost: Any) -> None:
         if not received:
             sys.__unraisablehook__(lost)
-        elif lost.exc_type is KeyboardInterrupt:  # it landed in a callback from C, which cannot pass it on
-            retry = threading.Timer(_RETRY_SECONDS, signal.raise_signal, received[:1])
-            retry.daemon = True
-            retry.start()
+        elif lost.exc_type is KeyboardInterrupt:  # it landed in a finaliser, which cannot pass it on
+            _raise_soon(received[0])
 
     sys.unraisablehook = on_unraisable
-    for number in _STOPS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as it is for a shell's background job
-            signal.signal(number, stop)
+    # A shell's background job starts with Ctrl-C ignored.
+    heard = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
+    for number in heard:
+        signal.signal(number, stop)
     try:
         yield
     finally:
-        for number in _STOPS:
+        for number in heard:
             signal.signal(number, signal.SIG_DFL)
         if received:
-            sys.exit(128 + received[0])
+            with suppress(OSError):
+                sys.stdout.flush()
+            signal.raise_signal(received[0])
+
+
+def _is_in_llvm(frame: FrameType | None) -> bool:
+    """An exception in one of LLVM's callbacks crashes the process."""
+    while frame and not frame.f_globals.get("__name__", "").startswith("llvmlite.binding"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _raise_soon(number: int) -> None:
+    timer = threading.Timer(_RETRY_SECONDS, signal.raise_signal, [number])
+    timer.daemon = True
+    timer.start()
 
 
 @contextmanager

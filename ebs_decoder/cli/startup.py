@@ -61,4 +61,4 @@ def _load_kernels_without_compiler() -> None:
         with cache._guard_against_spurious_io_errors():
             return cache._load_overload(signature, context)
 
-    FunctionCache.load_overload = load_overload  # type: ignore[method-assign, assignment]
+    FunctionCache.load_overload = load_overload  # type: ignore[method-assign]

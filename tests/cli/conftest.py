@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -47,6 +48,8 @@ def start(tmp_path, decoder, examples):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
         command = [sys.executable, *python, "-m", "ebs_decoder", *map(str, arguments)]
         env = {**os.environ, "PYTHONUNBUFFERED": "", **(env or {})}
+        # A test run in the background inherits an ignored Ctrl-C.
+        streams["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(subprocess.Popen(command, cwd=tmp_path, env=env, start_new_session=True, **streams))
         return started[-1]
 

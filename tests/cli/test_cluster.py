@@ -7,11 +7,18 @@ import pytest
 
 from ebs_decoder import DecodeResult, decode_batch
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")
 def client():
+    # By default the scheduler spends 30 s trying to fetch results from a dead worker.
+    with dask.config.set({"distributed.comm.timeouts.connect": "3s"}):
+        yield from start_cluster()
+
+
+def start_cluster():
     cluster = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,

@@ -55,7 +55,7 @@ def test_a_cold_start_says_that_it_compiles_and_can_be_interrupted(start, seven,
     process = start("decode", seven, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
     assert b"compiling" in process.stderr.readline()
     process.send_signal(signal.SIGINT)
-    assert (*process.communicate(), process.returncode) == (b"", b"", 130)
+    assert (*process.communicate(), process.returncode) == (b"", b"", -signal.SIGINT)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -73,7 +73,7 @@ def test_a_signal_keeps_the_old_output_and_leaves_nothing(start, long_list, tmp_
     while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):
         time.sleep(0.01)
     os.killpg(process.pid, number)
-    assert (*process.communicate(), process.returncode) == (b"", b"", 128 + number)
+    assert (*process.communicate(), process.returncode) == (b"", b"", -number)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["many.scp", "out.json"]
     assert (tmp_path / "out.json").read_text() == "good"
 
@@ -114,4 +114,4 @@ def test_listen_answers_while_the_pipe_is_open_and_shows_partials(start, seven):
     assert process.stdout.readline().startswith(b"seven\t")
     process.send_signal(signal.SIGINT)
     assert "seven ..." in read_terminal(screen)
-    assert process.wait() == 130
+    assert process.wait() == -signal.SIGINT
