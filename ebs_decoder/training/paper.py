@@ -32,6 +32,7 @@ TUNING = Tuning(
     word_penalty=0.8,
     beam=10.0,
     lattice_beam=2.5,
+    segment_lattice_beam=0.5,
     threshold=0.03,
 )
 

@@ -8,14 +8,12 @@ import numpy as np
 from ..acoustic.model import SAMPLE_RATE, Floats
 from ..acoustic.short_time import HOP
 from ..audio import load_audio
-from ..corpus import Span, Utterance
+from ..corpus import Utterance
 from ..phonetics import SILENCE
-from ..timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
-from .labels import ClassSpan, class_spans
+from .labels import ClassSpan, labelled_spans
 
 MAX_UTTERANCES = 1000  # as in the paper
 FRAME_SECONDS = HOP / SAMPLE_RATE
-_AFFRICATE_BURST_SECONDS = 0.015
 _NARROW_SHARE = 0.15
 _NOISY_SHARE = 0.15
 _PADDED_SHARE = 0.05
@@ -40,23 +38,7 @@ def training_clips(utterances: Sequence[Utterance], seed: int) -> Iterator[Clip]
         utterance, phones = labelled[index]
         samples = load_audio(utterance.audio).samples
         if len(samples) >= HOP:
-            spans = _timit_spans(phones) if phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
-            yield _rerecorded(Clip(samples, utterance, spans), random)
-
-
-def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
-    """TIMIT labels closures itself, so only affricates are left to split."""
-    spans = []
-    for label, start, end in phones:
-        classes, phone = TIMIT_CLASSES[label], TIMIT_TO_ARPABET[label]
-        if phone is None:
-            continue
-        if len(classes) > 1:
-            frication = min(start + _AFFRICATE_BURST_SECONDS, (start + end) / 2)
-            spans.append(ClassSpan(classes[0], phone, start, frication))
-            start = frication
-        spans.append(ClassSpan(classes[-1], phone, start, end))
-    return spans
+            yield _rerecorded(Clip(samples, utterance, labelled_spans(samples, phones)), random)
 
 
 def _rerecorded(clip: Clip, random: np.random.Generator) -> Clip:
