@@ -28,7 +28,8 @@ def connect(address: str) -> Iterator["distributed.Client"]:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as cause:
         raise OptionError(f"no Dask scheduler answers at {address} ({cause})") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report a lost scheduler in one line
+    for name in ("distributed", "distributed.client"):  # a lost scheduler is reported in one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with client:
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)

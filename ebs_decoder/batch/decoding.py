@@ -32,7 +32,7 @@ def decode_batch(
     ``inputs`` are files, folders, manifests and Kaldi ``.scp`` files. The work is done by ``jobs`` processes
     (0 for one a core), or by ``executor``: any `concurrent.futures.Executor`, or a Dask ``Client``.
 
-    A whole result, with its lattice, can take longer to send back than to decode. ``extract``, such as
+    A whole result carries its search and frame scores, and is slow to send back. ``extract``, such as
     ``DecodeResult.to_dict``, runs in the worker, and what it returns is yielded in the result's place.
     """
     return _run(Request(decoder, n_best, channel), inputs, jobs, executor, extract)

@@ -67,14 +67,25 @@ def save(path: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device or an open descriptor must be written to, not replaced."""
+    is_descriptor = str(path).startswith(("/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def writer(output: Path | None) -> Iterator[Callable[[str], object]]:
     """Standard output, or a file that appears only once the block has succeeded."""
     if output is None or str(output) in ("-", "/dev/stdout"):
         yield emit
-    elif output.exists() and not output.is_file():  # a pipe or device must not be replaced
-        with output.open("wb", buffering=0) as device:
-            yield lambda text: device.write(encode(text))
+    elif _is_stream(output):
+        with output.open("ab") as stream:
+
+            def write(text: str) -> None:
+                stream.write(encode(text))
+                stream.flush()
+
+            yield write
     else:
         target = output.resolve() if output.is_symlink() else output
         with atomic_path(target) as temporary, temporary.open("wb") as file:

@@ -36,8 +36,12 @@ def emit(text: str) -> None:
     """Print to standard output at once."""
     if status_line.text and sys.stdout.isatty():
         status_line.clear()
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError:  # Python would try the same bytes again as it exits, and complain a second time
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 class Progress:

@@ -115,3 +115,17 @@ def test_listen_answers_while_the_pipe_is_open_and_shows_partials(start, seven):
     process.send_signal(signal.SIGINT)
     assert "seven ..." in read_terminal(screen)
     assert process.wait() == -signal.SIGINT
+
+
+def test_an_open_descriptor_is_added_to_and_not_replaced(start, seven, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        start("decode", seven, "--output", "/dev/stderr", stderr=log).wait()
+    assert (tmp_path / "log").read_text().startswith(f"earlier\n{seven}\tseven")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_gets_one_line(start, seven):
+    with open("/dev/full", "w") as full:
+        process = start("decode", seven, stdout=full)
+    assert (process.communicate()[1], process.returncode) == (b"ebs: No space left on device\n", 1)
