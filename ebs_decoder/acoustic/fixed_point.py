@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import ArrayLike
 
 from ..jit import kernel
 from .model import Floats
@@ -26,24 +27,36 @@ MAX_REACH = 16  # rows that a layer may look to either side
 class Layer:
     """``output[t] = bias + scale * sum(input[stride * t + first + dilation * k] @ weights[k])``.
 
-    Input beyond either end is zero.
+    Input beyond either end is zero. Weights narrower than an input row slide along it, ``shift`` values at a
+    time, which makes the layer a convolution over frequency too.
     """
 
     weights: np.ndarray  # (taps, inputs, outputs) int8
-    scale: Floats  # (outputs,)
-    bias: Floats  # (outputs,)
+    scale: Floats  # (places * outputs,)
+    bias: Floats  # (places * outputs,)
     first: int = 0
     dilation: int = 1
     stride: int = 1
+    shift: int = 1
     split: int = 1  # each output row is read as this many consecutive rows, which undoes a stride
     rectify: bool = True
     residual: bool = False  # add the input to the rectified output
 
     @staticmethod
-    def quantised(weights: np.ndarray, bias: np.ndarray, **shape: Any) -> "Layer":
-        scale = np.maximum(np.abs(weights).max(axis=(0, 1)), 1e-12) / 127
-        rounded = np.rint(weights / scale).astype(np.int8)
-        return Layer(rounded, scale.astype(np.float32), bias.astype(np.float32), **shape)
+    def quantised(weights: np.ndarray, bias: np.ndarray, gain: ArrayLike = 1.0, **shape: Any) -> "Layer":
+        """From float weights. ``gain``, like ``bias``, may differ from place to place."""
+        step = np.maximum(np.abs(weights).max(axis=(0, 1)), 1e-12) / 127
+        scale = np.resize(step, len(bias)) * gain
+        return Layer(
+            np.rint(weights / step).astype(np.int8),
+            scale.astype(np.float32),
+            bias.astype(np.float32),
+            **shape,
+        )
+
+    def places(self, width: int) -> int:
+        """How many times the weights fit along an input row."""
+        return (width - self.weights.shape[1]) // self.shift + 1
 
     @property
     def last(self) -> int:
@@ -53,24 +66,36 @@ class Layer:
 class LayerStack:
     """Layers laid out for the kernel. Refuses any whose shapes would let it read out of bounds."""
 
-    def __init__(self, layers: Sequence[Layer], inputs: int) -> None:
+    def __init__(self, layers: Sequence[Layer], width: int) -> None:
         table, weights, affine = [], [], []
         weights_start = columns_start = 0
         for layer in layers:
-            _check(layer, inputs)
-            taps, _, outputs = layer.weights.shape
+            _check(layer, width)
+            taps, inputs, outputs = layer.weights.shape
             spare = -outputs % _TILE_COLUMNS
             # Tile by tile, then input pair by input pair: the order in which the kernel reads them.
             tiles = np.pad(layer.weights, ((0, 0), (0, 0), (0, spare))).reshape(
                 taps * inputs // 2, 2, -1, _TILE_COLUMNS
             )
             weights.append(tiles.transpose(2, 0, 3, 1).ravel())
-            affine.append(np.pad([layer.scale, layer.bias * _ONE], ((0, 0), (0, spare))))
+            affine.append(np.stack([layer.scale, layer.bias * _ONE]))
             shape = (layer.first, layer.dilation, layer.stride, layer.split, layer.rectify, layer.residual)
-            table.append((taps, outputs, *shape, weights_start, columns_start))
+            table.append(
+                (
+                    taps,
+                    inputs,
+                    outputs,
+                    layer.places(width),
+                    layer.shift,
+                    *shape,
+                    weights_start,
+                    columns_start,
+                )
+            )
             weights_start += tiles.size
-            columns_start += outputs + spare
-            inputs = outputs // layer.split
+            columns_start += len(layer.bias)
+            width = layer.places(width) * outputs // layer.split
+        self.outputs = width
         self._table = np.array(table, np.int64)
         self._weights = _cache_aligned(np.concatenate(weights))
         self._affine = np.concatenate(affine, axis=1).astype(np.float32)
@@ -80,18 +105,19 @@ class LayerStack:
         return _convolve(rows, self._table[:depth], self._weights, self._affine)
 
 
-def _check(layer: Layer, inputs: int) -> None:
-    _, width, outputs = layer.weights.shape
+def _check(layer: Layer, width: int) -> None:
+    _, inputs, outputs = layer.weights.shape
     if not (
         layer.weights.dtype == np.int8
         and layer.weights.size
-        and width == inputs
+        and inputs <= width
+        and 1 <= layer.shift <= width
         and inputs % 2 == 0
-        and layer.scale.shape == layer.bias.shape == (outputs,)
+        and layer.scale.shape == layer.bias.shape == (layer.places(width) * outputs,)
         and -MAX_REACH <= layer.first <= 0 <= layer.last <= MAX_REACH
         and all(1 <= step <= 4 for step in (layer.dilation, layer.stride, layer.split))
         and outputs % layer.split == 0
-        and (not layer.residual or (layer.stride, layer.split, outputs) == (1, 1, inputs))
+        and (not layer.residual or (layer.stride, layer.split, inputs, outputs) == (1, 1, width, width))
     ):
         raise ValueError("a layer does not fit the one before it")
 
@@ -103,8 +129,7 @@ def _cache_aligned(values: np.ndarray) -> np.ndarray:
     return aligned
 
 
-@intrinsic
-def _add_tile(
+def _tile_code(
     _: Any, sums: Any, source: Any, start: Any, step: Any, weights: Any, at: Any, pairs: Any
 ) -> Any:
     """``sums[r, c] += source[start + r * step + 2 * p + i] * weights[at + (p * columns + c) * 2 + i]``.
@@ -160,6 +185,9 @@ def _add_tile(
     return types.void(sums, source, types.int64, types.int64, weights, types.int64, types.int64), generate
 
 
+_add_tile: Any = intrinsic(_tile_code)
+
+
 @kernel()
 def _convolve(rows: Floats, table: np.ndarray, weights: np.ndarray, affine: Floats) -> Floats:
     count, width = rows.shape
@@ -170,32 +198,33 @@ def _convolve(rows: Floats, table: np.ndarray, weights: np.ndarray, affine: Floa
             source[np.uint64((margin + t) * width + c)] = np.int32(np.rint(rows[t, c] * np.float32(_ONE)))
     sums = np.empty((_TILE_ROWS, _TILE_COLUMNS), np.int32)
     for layer in range(len(table)):
-        taps, outputs, first, dilation, stride, split, rectify, residual, at, affine_at = table[layer]
-        count = (count + stride - 1) // stride
-        origin = margin * (outputs // split)
-        target = np.zeros(count * outputs + 2 * origin, np.int16)
+        taps, inputs, outputs, places, shift, first, dilation, stride = table[layer, :8]
+        split, rectify, residual, at, affine_at = table[layer, 8:]
+        count, length = (count + stride - 1) // stride, places * outputs
+        origin = margin * (length // split)
+        target = np.zeros(count * length + 2 * origin, np.int16)
         lowest = np.float32(0 if rectify else -32767)
+        tiles = (outputs + _TILE_COLUMNS - 1) // _TILE_COLUMNS
         for block in range(0, count, 32 * _TILE_ROWS):  # rows that stay in cache while the weights pass
-            for column in range(0, outputs, _TILE_COLUMNS):
+            for index in range(tiles * places):
+                column, place = index // places * _TILE_COLUMNS, index % places
                 used = np.uint64(min(_TILE_COLUMNS, outputs - column))
-                scale_at = np.uint64(affine_at + column)
+                scale_at = np.uint64(affine_at + place * outputs + column)
                 for t in range(block, min(block + 32 * _TILE_ROWS, count), _TILE_ROWS):
                     sums.fill(0)
                     for k in range(taps):
-                        start = (margin + stride * t + first + dilation * k) * width
-                        tile = at + (column * taps + k * _TILE_COLUMNS) * width
-                        _add_tile(sums, source, start, stride * width, weights, tile, width // 2)
+                        start = (margin + stride * t + first + dilation * k) * width + place * shift
+                        tile = at + (column * taps + k * _TILE_COLUMNS) * inputs
+                        _add_tile(sums, source, start, stride * width, weights, tile, inputs // 2)
                     for r in range(min(_TILE_ROWS, count - t)):
-                        here = np.uint64(origin + (t + r) * outputs + column)
+                        here = np.uint64(origin + (t + r) * length + place * outputs + column)
                         for c in range(used):
-                            value = max(
-                                np.float32(sums[r, c]) * affine[0, scale_at + c] + affine[1, scale_at + c],
-                                lowest,
-                            )
+                            value = np.float32(sums[r, c]) * affine[0, scale_at + c] + affine[1, scale_at + c]
+                            value = max(value, lowest)
                             if residual:
                                 value += np.float32(source[here + c])
                             target[here + c] = np.int32(np.rint(min(value, np.float32(32767))))
-        source, count, width = target, count * split, outputs // split
+        source, count, width = target, count * split, length // split
     result = np.empty((min(count, len(rows)), width), np.float32)
     for t in range(len(result)):
         for c in range(width):

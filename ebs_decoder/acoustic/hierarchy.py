@@ -78,7 +78,7 @@ class Hierarchy:
     def log_posteriors(self, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, forks) log odds of each feature to (frames, units) log posteriors."""
         require(log_odds.shape[1:] == (len(self.forks),), "log odds must have a column for each fork")
-        return _descend(np.require(log_odds, np.float32, "CW"), *self._nodes)
+        return _descend(np.ascontiguousarray(log_odds, np.float32), *self._nodes)
 
 
 @kernel(fastmath=True)

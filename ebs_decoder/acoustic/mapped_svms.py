@@ -35,7 +35,7 @@ class MappedSvms:
 
     @property
     def count(self) -> int:
-        return len(self.layers[-1].bias)
+        return self._stack.outputs
 
     @property
     def parameter_names(self) -> tuple[str, ...]:
@@ -45,7 +45,10 @@ class MappedSvms:
         return filterbank.band_levels(filterbank.band_powers(filterbank.power_spectra(samples)))
 
     def margins(self, samples: Floats) -> Floats:
-        return self._stack(self.parameters(samples))
+        return self.margins_of(self.parameters(samples))
+
+    def margins_of(self, parameters: Floats) -> Floats:
+        return self._stack(parameters)
 
     def mapped(self, parameters: Floats) -> Floats:
         """(frames, dimensions): the space in which the SVMs are linear."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..archive import Arrays, read_archive, require, write_archive
+from ..audio import SAMPLE_RATE as SAMPLE_RATE
 from ..errors import ModelError
 from ..files import StrPath, bundled
 from ..phonetics import CLASSES, PHONES
@@ -17,8 +18,8 @@ from ..topology import Piece, Realisation, State, Topology
 from .hierarchy import Fork, Hierarchy
 
 FORMAT_VERSION = 1
-SAMPLE_RATE = 16000
 BUNDLED_MODELS = ("default", "paper")
+_LARGEST_WEIGHT, _LARGEST_ARRAY_VALUE = 1e4, 1e9  # far above any real one, far below overflow
 Floats = NDArray[np.float32]
 
 
@@ -69,6 +70,7 @@ class Tuning:
     word_penalty: float = 0.0
     beam: float = 30.0
     lattice_beam: float = 6.0
+    segment_lattice_beam: float = 3.0  # without a grammar, far more paths lie within a beam
     threshold: float = 0.0  # the confidence below which a hypothesis is no match
 
 
@@ -139,7 +141,10 @@ def _load_bundled(name: str) -> Model:
 
 def _load(path: Path) -> Model:
     with read_archive(path, "model", FORMAT_VERSION, ModelError) as (header, arrays):
-        require(all(np.isfinite(array).all() for array in arrays.values()), "weights are not finite")
+        require(
+            all((np.abs(a) <= _LARGEST_ARRAY_VALUE).all() for a in arrays.values()),
+            "weights are out of range",
+        )
         tree = header["hierarchy"]
         hierarchy = Hierarchy(
             tuple(Fork(str(fork["feature"]), int(fork["parent"])) for fork in tree["forks"]),
@@ -166,7 +171,7 @@ def _load(path: Path) -> Model:
         require(model.platt.shape == (2, len(hierarchy.forks)), "the calibration does not match the tree")
         require(model.log_priors.shape == (len(hierarchy.units),), "the priors do not match the tree")
         require(model.phone_bigram is None or model.phone_bigram.shape == (len(PHONES),) * 2, "bad bigram")
-        require(model.tuning.acoustic_scale > 0, "the acoustic scale is not positive")
+        require(model.tuning.acoustic_scale >= 1e-3, "the acoustic scale is not positive")
         return model
 
 
@@ -183,7 +188,7 @@ def _svms_class(kind: str) -> type[Svms]:
 
 
 def _finite(value: Any) -> float:
-    require(np.isfinite(float(value)), "a weight is not finite")
+    require(abs(float(value)) <= _LARGEST_WEIGHT, "a weight is out of range")
     return float(value)
 
 

@@ -1,8 +1,87 @@
 """``ebs train``."""
 
-from ..errors import OptionError
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import DataError, OptionError
+from . import options as o
+from .terminal import Progress, emit, warn
 
 
-def train() -> None:
-    """Not available in this version."""
-    raise OptionError("training from the command line is not available in this version")
+class Recipe(StrEnum):
+    adapt = "adapt"
+    full = "full"
+    paper = "paper"
+
+
+_RECIPE_HELP = (
+    "adapt: refit a model's SVMs to a speaker or microphone, in seconds. "
+    "full: everything anew, from hours of speech. paper: the papers' four SVMs."
+)
+
+
+def train(
+    data: Annotated[
+        list[Path],
+        Argument(metavar="DATA...", help="Manifests, or TIMIT or TIDIGITS folders as distributed."),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    recipe: Annotated[Recipe, Option(case_sensitive=False, help=_RECIPE_HELP)] = Recipe.adapt,
+    model: o.ModelName = "default",
+    lexicon: o.Lexicon = None,
+    noise: Annotated[
+        Path | None, Option(metavar="DIR", help="Background recordings for the full recipe to mix in.")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", min=1, help="Batches of a minute each, for the full recipe.")
+    ] = None,
+    split: Annotated[
+        str, Option(metavar="PART", help="Where the corpus has parts: one of them, or all.")
+    ] = "train",
+    seed: Annotated[int, Option(metavar="N", min=0)] = 0,
+) -> None:
+    """Adapt a model to your recordings, or train a new one.
+
+    Rows need a transcript, or phone labels (.phn, CTM or TextGrid).
+    """
+    from .. import training
+    from ..corpus import expand_inputs, read_corpus
+    from .output import refuse_to_replace
+
+    refuse_to_replace(output, [*data, lexicon, model])
+    if output.is_dir() or not output.parent.is_dir():  # found now, not after an hour
+        raise OptionError(f"{output}: the output must be a file in a folder that exists")
+    utterances, problems = [], []
+    for path in data:
+        try:
+            utterances += read_corpus(path, labels=True, split=None if split.lower() == "all" else split)
+        except DataError as error:
+            problems.append(str(error))
+    if problems:
+        raise DataError("\n".join(problems))
+    noises = [each.path or each.name for each in expand_inputs([str(noise)])] if noise else []
+    stages: dict[str, Progress] = {}
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            stages.clear()
+            stages[stage] = Progress()
+            warn(stage)
+        stages[stage](done, total)
+
+    with Progress():
+        trained = training.train(
+            utterances,
+            recipe.value,
+            model=model,
+            lexicon=lexicon,
+            noises=noises,
+            steps=steps,
+            seed=seed,
+            progress=show,
+        )
+    trained.save(output)
+    emit(f"{output}: trained on {len(utterances):,} recordings; use it with --model {output}\n")

@@ -1,13 +1,16 @@
 """Broad-class labels from phone labels whose stops cover closure and release together."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..acoustic.filterbank import BIN_HZ, power_spectra
 from ..acoustic.model import SAMPLE_RATE, Floats
-from ..phonetics import AFFRICATES, PHONE_CLASSES, SILENCE, VOWELS
+from ..corpus import Span
+from ..phonetics import AFFRICATES, FRICATIVES, PHONE_CLASSES, SILENCE, SONORANT_CONSONANTS, STOPS, VOWELS
+from ..timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
 
 _STEP = 0.005
 _WINDOW = 128  # 8 ms, short enough to resolve a burst
@@ -17,15 +20,6 @@ _MAX_FLAP_DIP_DB = 22.0
 _AFFRICATE_BURST_SECONDS = 0.015
 
 
-class PhoneSpan(Protocol):
-    @property
-    def label(self) -> str: ...
-    @property
-    def start(self) -> float: ...
-    @property
-    def end(self) -> float: ...
-
-
 class ClassSpan(NamedTuple):
     label: str
     phone: str
@@ -33,9 +27,48 @@ class ClassSpan(NamedTuple):
     end: float
 
 
-def class_spans(samples: Floats, phones: Iterable[PhoneSpan]) -> list[ClassSpan]:
+def labelled_spans(samples: Floats, phones: Sequence[Span]) -> list[ClassSpan]:
+    """Class spans from TIMIT's or ARPAbet's phone labels."""
+    return (
+        _timit_spans(phones) if phones and phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
+    )
+
+
+def without_aligner_bias(phones: Sequence[Span]) -> list[Span]:
+    """Move an HMM aligner's ARPAbet boundaries to where transcribers put them. TIMIT's labels stay.
+
+    Such aligners hear a change about a frame early, and the start of speech three frames early. They are on
+    time where a vowel follows a continuant consonant, and where speech ends.
+    """
+    moved = list(phones)
+    for i, (before, after) in enumerate(pairwise(phones)):
+        if before.label in TIMIT_CLASSES or after.start - before.end > _STEP or after.label == SILENCE:
+            continue
+        if after.label in VOWELS and before.label in (*SONORANT_CONSONANTS, *FRICATIVES):
+            continue
+        starts_speech = before.label == SILENCE and after.label not in (*STOPS, *AFFRICATES)
+        time = after.start + (min(0.03, (after.end - after.start) / 2) if starts_speech else 0.01)
+        moved[i], moved[i + 1] = moved[i]._replace(end=time), after._replace(start=time)
+    return moved
+
+
+def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
+    """TIMIT labels closures itself, so only affricates are left to split."""
+    spans = []
+    for label, start, end in phones:
+        classes, phone = TIMIT_CLASSES[label], TIMIT_TO_ARPABET[label]
+        if phone is None:
+            continue
+        if len(classes) > 1:
+            frication = min(start + _AFFRICATE_BURST_SECONDS, (start + end) / 2)
+            spans.append(ClassSpan(classes[0], phone, start, frication))
+            start = frication
+        spans.append(ClassSpan(classes[-1], phone, start, end))
+    return spans
+
+
+def class_spans(samples: Floats, phones: Sequence[Span]) -> list[ClassSpan]:
     """Split each ARPAbet stop at its burst. One with no burst is all closure; a flapped T or D is SC."""
-    phones = list(phones)
     step = round(_STEP * SAMPLE_RATE)
     power = power_spectra(samples, step, _WINDOW)
     high = 10 * np.log10(power[:, round(1500 / BIN_HZ) :].sum(axis=1) + 1e-10)

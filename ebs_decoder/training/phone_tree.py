@@ -3,8 +3,10 @@
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from ..acoustic.hierarchy import CLASS_NODES, MANNER_FORKS, Fork, Hierarchy
-from ..phonetics import AFFRICATES, CLASSES, PHONE_CLASSES, SILENCE, STOPS, class_symbol
+from ..phonetics import AFFRICATES, CLASSES, FRICATIVES, PHONE_CLASSES, PHONES, SILENCE, STOPS, class_symbol
 from ..topology import Piece, Realisation, State, Topology
 
 FLAP = "DX"
@@ -71,7 +73,18 @@ def units_of(label: str, phone: str) -> list[int]:
     return [len(CLASSES) + LEAVES.index(Leaf(label, phone, position)) for position in positions(label, phone)]
 
 
+def has_units(label: str, phone: str) -> bool:
+    return label in PHONE_CLASSES[phone] or (label == "SC" and phone in ("T", "D"))
+
+
+def phone_sequence(units: np.ndarray) -> np.ndarray:
+    """The phones that frames pass through, as indices into ``PHONES``. A flap counts as D."""
+    phones = _PHONE_OF_LEAF[units - len(CLASSES)]
+    return phones[np.diff(phones, prepend=-1) != 0]
+
+
 PAUSE = units_of(SILENCE, SILENCE)[0]
+_PHONE_OF_LEAF = np.array([PHONES.index("D" if leaf.phone == FLAP else leaf.phone) for leaf in LEAVES])
 
 
 @cache
@@ -104,6 +117,7 @@ def phone_hierarchy() -> Hierarchy:
     )
 
 
+@cache
 def phone_topology() -> Topology:
     """Each phone's chains of leaves. A class symbol is scored by the top four SVMs alone."""
 
@@ -116,6 +130,9 @@ def phone_topology() -> Topology:
         (closure,) = units_of(SILENCE, phone)
         unreleased = Piece(SILENCE, (State(closure, None), State(closure, None), State(closure)))
         topology[phone] += [Realisation((unreleased,), -0.5, phone), way(phone, ("ST",), -0.5)]
+    for phone in FRICATIVES:  # trimmers and narrow bands often leave just a trace of one
+        trace = Piece("Fr", (State(units_of("Fr", phone)[-1], None),))
+        topology[phone].append(Realisation((trace,), -0.3, phone))
     for phone in ("T", "D"):
         topology[phone].append(way(phone, ("SC",), -0.5))
     for unit, label in enumerate(CLASSES):

@@ -1,0 +1,60 @@
+"""The one way in to training."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from ..acoustic.model import Model
+from ..audio import load_audio
+from ..corpus import Utterance
+from ..errors import OptionError
+from ..files import StrPath
+from ..grammar import Lexicon
+from ..grammar.lexicon import LexiconSource
+from .recordings import Progress, counted, load_recordings
+
+Recipe = Literal["adapt", "full", "paper"]
+
+
+def train(
+    utterances: Sequence[Utterance],
+    recipe: Recipe = "adapt",
+    *,
+    model: Model | StrPath = "default",
+    lexicon: LexiconSource = None,
+    noises: Sequence[StrPath] = (),
+    steps: int | None = None,
+    seed: int = 0,
+    progress: Progress = lambda stage, done, total: None,
+) -> Model:
+    """Train on utterances with transcripts, phone labels or both; see ``corpus.read_corpus``.
+
+    - ``adapt`` refits the SVMs of ``model``, in seconds. A few clips are enough.
+    - ``full`` learns everything anew in ``steps`` batches, mixing in ``noises``. It wants hours of speech.
+    - ``paper`` trains the papers' four SVMs.
+    """
+    if recipe not in get_args(Recipe):
+        raise OptionError(f"the recipe is one of {', '.join(get_args(Recipe))}, not {recipe!r}")
+    if recipe != "full" and (noises or steps is not None):
+        raise OptionError("noises and steps belong to the full recipe")
+    if recipe != "adapt" and model != "default":
+        raise OptionError("only the adapt recipe starts from a model")
+    if seed < 0 or (steps is not None and steps < 1):
+        raise OptionError("the seed must be at least 0, and steps at least 1")
+    words = lexicon if isinstance(lexicon, Lexicon) else Lexicon(lexicon)
+    if recipe == "adapt":
+        from .adaptation import adapt
+
+        start = model if isinstance(model, Model) else Model.load(model)
+        return adapt(start, load_recordings(utterances, words, progress), progress)
+    if recipe == "full":
+        from .full import STEPS, train_full
+
+        backgrounds = [load_audio(path).samples for path in noises]
+        return train_full(
+            load_recordings(utterances, words, progress), backgrounds, words, steps or STEPS, seed, progress
+        )
+    from .paper import train_paper
+
+    recordings = counted(load_recordings(utterances, words, progress), "Aligning", progress)
+    labelled = [each.with_phones(Model.load("default")) for each in recordings]
+    return train_paper(labelled, seed=seed, progress=lambda stage: progress(stage, 0, 1))
