@@ -28,7 +28,8 @@ def _problem(result: DecodeResult, threshold: float) -> str | None:
     best = result.hypotheses[0]
     if result.status == "no_match":
         worst = min(best.words, key=lambda word: word.confidence)
-        return f'its confidence is {best.confidence:.2f}, below {threshold:g}; "{worst.word}" at {worst.start:.2f} s fits worst'
+        where = f'"{worst.word}" at {worst.start:.2f} s'
+        return f"its confidence is {best.confidence:.2f}, below {threshold:g}; {where} fits worst"
     assert result._competitor is not None and result._evidence is not None
     free = result._competitor.pieces
     voiced = np.repeat(np.isin(free["label"], _SONORANTS), free["end"] - free["start"])

@@ -29,7 +29,7 @@ def write_archive(path: StrPath, kind: str, version: int, header: Mapping[str, A
 def read_archive(
     path: StrPath, kind: str, version: int, error: type[EbsError]
 ) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """Yield the header and arrays. Whatever fails, here or in the block that checks them, becomes ``error``."""
+    """Yield the header and arrays. What fails, here or in the block that checks them, becomes ``error``."""
     try:
         file = open(path, "rb")  # noqa: SIM115
     except OSError as cause:

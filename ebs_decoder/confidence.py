@@ -15,19 +15,19 @@ from .jit import kernel
 from .phone_graph import NONE
 from .search import StatePath
 
-MEASURES = ("bias", "mean shortfall", "phone shortfall", "worst phone", "speech beside it", "log length")
+MEASURES = ("bias", "mean shortfall", "phone shortfall", "worst phone", "total shortfall", "log length")
 #: For posteriors that no calibration came with.
-ROUGH_WEIGHTS = (4.0, -4.0, 0.0, 0.0, -2.0, 0.0)
+ROUGH_WEIGHTS = (4.0, 0.0, -3.0, 0.0, -1.5, 0.0)
+#: Speech this close to a word, which the path took for a pause, counts against the word.
 _BESIDE_SECONDS = 0.3
 
 
 def word_measures(path: StatePath, competitor: StatePath, evidence: Evidence) -> np.ndarray:
     """(words, measures). Each depends only on the word and the pause around it."""
     measures = np.empty((len(path.pieces), len(MEASURES)))
+    shortfall = competitor.frame_scores - path.frame_scores
     beside = round(_BESIDE_SECONDS / evidence.frame_step)
-    return measures[
-        : _measure(path.pieces, path.frame_scores, competitor.frame_scores, evidence.scale, beside, measures)
-    ]
+    return measures[: _measure(path.pieces, competitor.pieces, shortfall, evidence.scale, beside, measures)]
 
 
 def word_confidences(measures: np.ndarray, weights: Sequence[float]) -> list[float]:
@@ -47,37 +47,46 @@ def sentence_confidence(confidences: Sequence[float]) -> float:
 
 @kernel(_nrt=False)
 def _measure(
-    pieces: np.ndarray, ours: np.ndarray, theirs: np.ndarray, scale: float, beside: int, out: np.ndarray
+    pieces: np.ndarray, rivals: np.ndarray, shortfall: np.ndarray, scale: float, beside: int, out: np.ndarray
 ) -> int:
-    words = phones = start = first = frames = 0
-    total = phone_total = phone_means = worst = 0.0
-    for p in range(len(pieces)):
-        piece = pieces[p]
-        if piece.pause:
+    words = first = rival = 0
+    for last in range(len(pieces)):
+        if pieces[last].pause:
+            first = last + 1
+        if pieces[last].word == NONE:
             continue
-        if phones == 0 and frames == 0:
-            start, first = piece.start, p
-        for t in range(piece.start, piece.end):
-            phone_total += (theirs[t] - ours[t]) / scale
-        frames += piece.end - piece.start
-        if p + 1 == len(pieces) or pieces[p + 1].first:
-            mean = max(phone_total / frames, 0.0)
-            total, phone_means, worst = total + phone_total, phone_means + mean, max(worst, mean)
-            phones, phone_total, frames = phones + 1, 0.0, 0
-        if piece.word != NONE:
-            stray = 0.0
-            for side in (first - 1, p + 1):
-                if 0 <= side < len(pieces) and pieces[side].pause:
-                    for t in range(
-                        max(pieces[side].start, start - beside), min(pieces[side].end, piece.end + beside)
-                    ):
-                        stray += (theirs[t] - ours[t]) / scale
-            length = piece.end - start
-            out[words, 0] = 1
-            out[words, 1] = math.sqrt(max(total / length, 0.0))
-            out[words, 2] = math.sqrt(phone_means / phones)
-            out[words, 3] = math.sqrt(worst)
-            out[words, 4] = math.sqrt(max(stray / beside, 0.0))
-            out[words, 5] = math.log(length / beside)
-            words, phones, total, phone_means, worst = words + 1, 0, 0.0, 0.0, 0.0
+        start, end = pieces[first].start, pieces[last].end
+        phones, phone_start = 0, start
+        inside = phone_means = worst = 0.0
+        for p in range(first, last + 1):
+            if p == last or pieces[p + 1].first:
+                lost = 0.0
+                for t in range(phone_start, pieces[p].end):
+                    lost += shortfall[t] / scale
+                mean = max(lost / (pieces[p].end - phone_start), 0.0)
+                inside, phone_means, worst = inside + lost, phone_means + mean, max(worst, mean)
+                phones, phone_start = phones + 1, pieces[p].end
+        low = max(pieces[first - 1].start, start - beside) if first and pieces[first - 1].pause else start
+        high = (
+            min(pieces[last + 1].end, end + beside)
+            if last + 1 < len(pieces) and pieces[last + 1].pause
+            else end
+        )
+        total = 0.0
+        for t in range(low, high):
+            total += shortfall[t]
+        # The competitor pays for each phone that it needs to gain its lead.
+        while rivals[rival].end <= low:
+            rival += 1
+        for r in range(rival, len(rivals)):
+            if rivals[r].start >= high:
+                break
+            total += rivals[r].graph
+        out[words, 0] = 1
+        out[words, 1] = math.sqrt(max(inside / (end - start), 0.0))
+        out[words, 2] = math.sqrt(phone_means / phones)
+        out[words, 3] = math.sqrt(worst)
+        out[words, 4] = math.sqrt(max(total / scale / beside, 0.0))
+        out[words, 5] = math.log((end - start) / beside)
+        words, first = words + 1, last + 1
     return words

@@ -37,8 +37,9 @@ _RANGES = {
 class Decoder:
     """Decodes, segments and aligns speech. It is immutable and thread-safe, and it pickles.
 
-    ``grammar`` is a `Grammar`, a bundled name or a file; ``model`` is a `Model`, "default", "paper" or a file.
-    ``lexicon`` serves the grammar and the transcripts of `align`. Options left as None take the model's value:
+    ``grammar`` is a `Grammar`, a bundled name or a file. ``model`` is a `Model`, "default", "paper" or a
+    file. ``lexicon`` serves the grammar and the transcripts of `align`. An option left as None takes the
+    model's value:
 
     - ``threshold``: the confidence below which the status is ``no_match``. 0 forces a choice.
     - ``beam``, ``max_active``: how far behind the best, and among how many, a search state survives.
@@ -75,6 +76,7 @@ class Decoder:
         self._engine = Engine(
             Inventory.of_model(self._model).tuned(self._options), self._grammar, int(max_active)
         )
+        _ = self._engine.graph  # a grammar that does not suit the model is refused now
         self._other_engines: dict[tuple[tuple[str, ...], float], Engine] = {}
 
     @property

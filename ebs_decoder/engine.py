@@ -17,7 +17,6 @@ from .results import DecodeResult, Hypothesis, Segmentation, SegmentResult, Stat
 from .search import Distinct, Graph, NoPathError, StatePath, Trellis, search
 from .topology import Topology
 
-_COMPETITOR_BEAM = 2.5  # every phone is always within reach, so a loop needs little room to look ahead
 _SHORTEST_SPEECH_SECONDS = 0.03
 
 
@@ -51,6 +50,8 @@ class Inventory:
         return Inventory(topology, symbols, np.zeros(len(labels), np.float32), frame_step, tuning, hierarchy)
 
     def tuned(self, options: dict[str, float]) -> "Inventory":
+        if "lattice_beam" in options:
+            options = {**options, "segment_lattice_beam": options["lattice_beam"]}
         return replace(self, tuning=replace(self.tuning, **options))
 
     @cached_property
@@ -92,10 +93,13 @@ class Engine:
     """An inventory and a grammar, ready to search."""
 
     def __init__(self, inventory: Inventory, grammar: Grammar, max_active: int) -> None:
-        self.inventory, self.max_active = inventory, max_active
-        self.graph = Graph.build(
-            grammar.graph, inventory.topology, word_penalty=inventory.tuning.word_penalty
-        )
+        self.inventory, self.grammar, self.max_active = inventory, grammar, max_active
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Raises ``GrammarError`` if the grammar needs a phone that the inventory lacks."""
+        inventory = self.inventory
+        return Graph.build(self.grammar.graph, inventory.topology, word_penalty=inventory.tuning.word_penalty)
 
     def decode(self, evidence: Evidence, n_best: int, name: str | None) -> DecodeResult:
         trellis = self._search(self.graph, evidence)
@@ -108,6 +112,8 @@ class Engine:
         status: Status = "ok"
         if not hypotheses[0].text or hypotheses[0].confidence < self.inventory.tuning.threshold:
             status = "no_match" if _has_speech(competitor, evidence) else "no_speech"
+        elif evidence.is_flat():  # even a forced choice needs something to choose by
+            status = "no_speech"
         return DecodeResult(
             audio=name, status=status, duration=evidence.duration, hypotheses=hypotheses,
             _evidence=evidence, _trellis=trellis, _competitor=competitor,
@@ -129,20 +135,18 @@ class Engine:
 
     def compete(self, evidence: Evidence) -> StatePath:
         """The best path with no grammar at all."""
-        beam = _COMPETITOR_BEAM + self.inventory.tuning.switch_penalty
-        return search(
-            self.inventory.competitor, evidence.scores, beam=beam, min_active=0, lattice_beam=0
-        ).best
+        return search(self.inventory.competitor, evidence.scores, lattice_beam=0).best
 
     def _search(self, graph: Graph, evidence: Evidence) -> Trellis | None:
         tuning = self.inventory.tuning
+        lattice_beam = tuning.lattice_beam if graph.words else tuning.segment_lattice_beam
         try:
             return search(
                 graph,
                 evidence.scores,
                 beam=tuning.beam,
                 max_active=self.max_active,
-                lattice_beam=tuning.lattice_beam,
+                lattice_beam=lattice_beam,
             )
         except NoPathError:  # scores are finite and silence can stretch, so only a lack of frames does this
             return None

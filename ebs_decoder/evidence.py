@@ -9,6 +9,7 @@ from .acoustic.model import Floats
 
 #: Forks that tell the start of a phone from its end. They are timing, not phonetic features.
 POSITION_FEATURES = ("onset", "offset")
+_FLAT_LOUDNESS = 1e-10
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +27,10 @@ class Evidence:
 
     def time(self, frame: float) -> float:
         return round((self.first_frame + frame) * self.frame_step, 6)
+
+    def is_flat(self) -> bool:
+        """Whether the audio is all zeros or a constant, give or take rounding."""
+        return self.loudness is not None and bool(self.loudness.max() < _FLAT_LOUDNESS)
 
     def posteriors(self, frames: slice | np.ndarray = slice(None)) -> np.ndarray:
         """(frames, units)."""

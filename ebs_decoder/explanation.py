@@ -24,6 +24,10 @@ class FeatureVote:
     probability: float | None  # of the winner's side, averaged over the frames where it decided
     gain: float
 
+    def __str__(self) -> str:
+        probability = "" if self.probability is None else f" p={self.probability:.2f}"
+        return f"{self.feature}{probability} ({self.gain:+.1f})"
+
 
 @dataclass(frozen=True, slots=True)
 class PhoneVerdict:
@@ -49,14 +53,10 @@ class Explanation:
         rival = "the free phone loop" if self.runner_up is None else f'"{self.runner_up}"'
         lines = [f'"{self.winner}" over {rival} by {self.lead:.1f} (graph weights {self.graph_gain:+.1f})']
         for verdict in self.phones:
-            votes = ", ".join(
-                f"{vote.feature}{'' if vote.probability is None else f' p={vote.probability:.2f}'} ({vote.gain:+.1f})"
-                for vote in verdict.features[:3]
-                if abs(vote.gain) >= _WORTH_PRINTING
-            )
+            votes = ", ".join(str(vote) for vote in verdict.features[:3] if abs(vote.gain) >= _WORTH_PRINTING)
+            span, rivals = f"{verdict.start:5.2f}-{verdict.end:<5.2f}", " ".join(verdict.rival)
             lines.append(
-                f"  {verdict.start:5.2f}-{verdict.end:<5.2f} {verdict.phone:<3} vs {' '.join(verdict.rival):<9}"
-                f"{verdict.gain:+6.1f}  {votes}".rstrip()
+                f"  {span} {verdict.phone:<3} vs {rivals:<11} {verdict.gain:+5.1f}  {votes}".rstrip()
             )
         return "\n".join(lines)
 

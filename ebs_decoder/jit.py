@@ -10,14 +10,14 @@ from typing import Any, TypeVar, cast
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_DEFAULTS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """``numba.njit`` on first call, without the GIL, and cached on disk wherever a folder is writable."""
 
     def decorate(function: Function) -> Function:
-        compile_ = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        dispatcher = compile_(function)
+        dispatcher = numba.njit(**_DEFAULTS, **options)(function)
         with suppress(RuntimeError):  # read-only install and home: compile in every process
             dispatcher.enable_caching()
         return cast(Function, dispatcher)

@@ -26,7 +26,7 @@ class Landmark:
 
 
 def find_landmarks(path: StatePath, evidence: Evidence) -> tuple[Landmark, ...]:
-    """In time order. Onsets and offsets bound a stretch of one class; each vowel has a peak, each SC a dip."""
+    """In time order. Onsets and offsets bound a stretch of one class; a vowel has a peak, an SC a dip."""
     events: list[tuple[str, float, int, int]] = []  # kind, position in frames, frame to read, phone
     pieces = path.pieces[["label", "phone", "start", "end"]].tolist()
     for index, group in groupby(pieces, key=lambda piece: piece[0]):

@@ -33,15 +33,11 @@ class PhoneGraph:
 def free_loop(
     symbols: tuple[str, ...], penalty: float, bigram: NDArray[np.float32] | None = None
 ) -> PhoneGraph:
-    """Any sequence of ``symbols``, each at a cost of ``penalty``, and weighted by ``bigram[previous, next]``."""
+    """Any sequence of ``symbols``, each costing ``penalty``, and weighted by ``bigram[previous, next]``."""
     count = len(symbols)
-    if bigram is None:
-        source, target, symbol = np.zeros(count), np.zeros(count), np.arange(count)
-        weight = np.zeros(count)
-    else:  # state i + 1 follows symbol i
-        weights = np.vstack([np.zeros(count), bigram])
-        source, symbol = np.indices(weights.shape).reshape(2, -1)
-        target, weight = symbol + 1, weights.ravel()
+    weights = np.zeros((1, count)) if bigram is None else np.vstack([np.zeros(count), bigram])
+    source, symbol = np.indices(weights.shape).reshape(2, -1)
+    target = source if bigram is None else symbol + 1  # with a bigram, state i + 1 follows symbol i
     none = np.full(len(symbol), NONE, np.int32)
     return PhoneGraph(
         symbols=symbols,
@@ -53,6 +49,6 @@ def free_loop(
         word=none,
         tag=none,
         pause=np.isin(symbols, (SILENCE, class_symbol(SILENCE)))[symbol],
-        weight=(weight - penalty).astype(np.float32),
-        final=np.zeros(int(target.max()) + 1, np.float32),
+        weight=(weights.ravel() - penalty).astype(np.float32),
+        final=np.zeros(len(weights), np.float32),
     )

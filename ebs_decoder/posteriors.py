@@ -71,7 +71,7 @@ def _check_values(array: Floats, labels: tuple[str, ...]) -> None:
 
 
 def spell(labels: tuple[str, ...], frame_step: float) -> tuple[Topology, tuple[str, ...]]:
-    """A topology for columns that are classes or phones, and the symbols that free segmentation loops over."""
+    """A topology for columns of classes or phones, and the symbols that free segmentation loops over."""
 
     def piece(label: str, unit: int) -> Piece:
         frames = round(_SHORTEST_SECONDS.get(label, _SHORTEST_OTHER_SECONDS) / frame_step)
@@ -89,8 +89,8 @@ def spell(labels: tuple[str, ...], frame_step: float) -> tuple[Topology, tuple[s
     unknown = [label for label in labels if label.strip().upper() not in PHONE_CLASSES]
     if unknown or len(column) < len(labels) or SILENCE not in column:
         raise ModelError(
-            f"posterior labels must be the model's units, all of {' '.join(CLASSES)}, or distinct ARPAbet phones "
-            f"without stress that include SIL{'; not ' + ', '.join(unknown[:8]) if unknown else ''}"
+            f"posterior labels must be the model's units, all of {' '.join(CLASSES)}, or distinct ARPAbet "
+            f"phones without stress that include SIL{'; not ' + ', '.join(unknown[:8]) if unknown else ''}"
         )
     # One column covers a whole stop, so nothing tells its closure from its burst.
     whole = {

@@ -122,9 +122,6 @@ class Hypothesis(Segmentation):
             **details,
         }
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"posterior": self.posterior, **self.__dict__, "_posterior": None}
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(_Record):
@@ -147,17 +144,12 @@ class Result(_Record):
         """The paths within ``lattice_beam`` of the best."""
         if self._trellis is None or self._evidence is None:
             raise LatticeError(f"a result whose status is {self.status} has no lattice")
-        return self._trellis.lattice(self._evidence.frame_step)
+        return self._trellis.lattice(self._evidence.frame_step, self._evidence.first_frame)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--format json`` prints."""
         failure = {} if self.error is None else {"error": self.error}
         return {"audio": self.audio, "status": self.status, **failure, "duration": round(self.duration, 6)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The trellis drags its whole graph along, so what needs it is worked out now.
-        lattice = {} if self._trellis is None else {"lattice": self.lattice}
-        return {**self.__dict__, **lattice, "_trellis": None}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -204,6 +196,3 @@ class DecodeResult(Result):
         if explain:
             record["explanation"] = self.explanation and asdict(self.explanation)
         return record
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"explanation": self.explanation, **super().__getstate__()}
