@@ -8,9 +8,9 @@ Both score the same frames with the same support vectors, one call a clip and SV
 import sys
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from common import Row, print_races
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -18,16 +18,6 @@ from ebs_decoder.acoustic.model import Model
 from ebs_decoder.acoustic.paper_svms import NODES, PaperSvms, Svm
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import read_manifest
-
-
-class Row(NamedTuple):
-    """``ours`` and ``theirs`` are CPU seconds for a second of audio."""
-
-    work: str
-    peer: str
-    ours: float
-    theirs: float
-    agreement: str
 
 
 def as_svc(svm: Svm) -> SVC:
@@ -73,8 +63,4 @@ def svm_scoring_row(manifest: str, clips: int = 20, rounds: int = 3) -> Row:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    row = svm_scoring_row(sys.argv[1])
-    print(
-        f"{row.work}: {1000 * row.ours:.2f} ms a second of audio; {row.peer}: {1000 * row.theirs:.1f} ms; "
-        f"{row.theirs / row.ours:.1f} times faster; {row.agreement}"
-    )
+    print_races([svm_scoring_row(sys.argv[1])])

@@ -1,0 +1,135 @@
+"""Accuracy beside PocketSphinx, clean and in noise, and against the size of the vocabulary.
+
+    python benchmarks/accuracy.py DEV_FOLDER [--model FILE] [--no-peer] [--tables clean,noise,vocabulary]
+
+All figures are % accuracy with a forced choice. Intervals are 95%: Wilson's for isolated words, and otherwise
+a bootstrap over recordings.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import peer
+from common import Clip, load_clips, print_table, vocabulary, words_of
+
+from ebs_decoder import Decoder, Grammar
+from ebs_decoder.audio import SAMPLE_RATE, load_audio
+from ebs_decoder.scoring import Errors, bootstrap_interval, count_errors, wilson_interval
+
+ISOLATED = ("digits-8k", "digits-16k", "commands")
+UNTRAINED_COMMANDS = {"yes", "no", "on", "off", "stop"}
+TALKERS = 8
+
+
+def figure(groups: list[Errors], measure: str = "accuracy") -> str:
+    total = sum(groups)
+    if all(group.pairs.total() == 1 for group in groups):
+        low, high = wilson_interval(total.hits, total.total)
+    else:
+        low, high = bootstrap_interval(groups, measure)
+    return f"{100 * getattr(total, measure):.1f} ({100 * low:.1f}-{100 * high:.1f})"
+
+
+def forced_choice(grammar, model):
+    decoder = Decoder(grammar, model)
+    return lambda *audio: [word for best in decoder.decode(*audio).hypotheses for word in best.path.words]
+
+
+def word_errors(hear, clips: list[Clip]) -> list[Errors]:
+    return [count_errors(clip.words, hear(clip.samples, clip.rate)) for clip in clips]
+
+
+def listeners(clips: list[Clip], model: str, with_peer: bool) -> list:
+    words = words_of(clips)
+    if any(len(clip.words) > 1 for clip in clips):
+        ours = forced_choice(Grammar.from_jsgf(f"public <s> = ({' | '.join(words)})+;"), model)
+        return [ours, peer.WordStrings(words)] if with_peer else [ours]
+    ours = forced_choice(Grammar.from_words(words), model)
+    return [ours, peer.IsolatedWords(words)] if with_peer else [ours]
+
+
+def clean_rows(dev: Path, model: str, with_peer: bool):
+    for name in (*ISOLATED, "digit-strings"):
+        clips = load_clips(dev / name)
+        errors = [word_errors(hear, clips) for hear in listeners(clips, model, with_peer)]
+        yield name, *map(figure, errors)
+        if name == "commands":
+            rows = [i for i, clip in enumerate(clips) if clip.words[0] in UNTRAINED_COMMANDS]
+            yield "commands: yes, no, on, off, stop", *(figure([each[i] for i in rows]) for each in errors)
+    clips, decoder = load_clips(dev / "timit"), Decoder(model=model)
+    hearers = [lambda *audio: decoder.segment(*audio).segmentations[0].path.classes]
+    hearers += [peer.BroadClasses()] if with_peer else []
+    errors = [
+        [count_errors(clip.classes, hear(clip.samples, clip.rate)) for clip in clips] for hear in hearers
+    ]
+    for measure in ("correct", "accuracy"):
+        yield f"timit, broad classes, {measure}", *(figure(each, measure) for each in errors)
+
+
+def babble(dev: Path) -> np.ndarray:
+    """Many people talking at once. Training mixes in no speech of any kind."""
+    sentences = [load_audio(clip.samples, clip.rate).samples for clip in load_clips(dev / "timit")]
+    speech = np.concatenate([sentence / sentence.std() for sentence in sentences])
+    return sum(np.roll(speech, i * len(speech) // TALKERS) for i in range(TALKERS))
+
+
+def in_noise(clips: list[Clip], noise: np.ndarray, snr: float) -> list[Clip]:
+    """The ratio is of the whole clip's power to the noise's."""
+    random, noisy = np.random.default_rng(0), []
+    for clip in clips:
+        start = random.integers(len(noise) // 2)
+        part = noise[start :: SAMPLE_RATE // clip.rate][: len(clip.samples)]
+        noisy.append(
+            clip._replace(samples=clip.samples + part / part.std() * clip.samples.std() * 10 ** (-snr / 20))
+        )
+    return noisy
+
+
+def noise_rows(dev: Path, model: str, with_peer: bool):
+    noise = babble(dev)
+    for name in ISOLATED:
+        clips = load_clips(dev / name)
+        hearers = listeners(clips, model, with_peer)
+        for snr in (20, 10, 5):
+            yield (
+                f"{name}, {snr} dB",
+                *(figure(word_errors(hear, in_noise(clips, noise, snr))) for hear in hearers),
+            )
+
+
+def vocabulary_rows(dev: Path, model: str):
+    clips = load_clips(dev / "digits-16k") + load_clips(dev / "commands")
+    seconds = sum(clip.seconds for clip in clips)
+    for size in (10, 100, 1000, 20_000):
+        groups = [[clip for clip in clips if clip.source == name] for name in ("digits-16k", "commands")]
+        grammars = [vocabulary(words_of(group), size) for group in groups]
+        hearers = [forced_choice(grammar, model) for grammar in grammars]
+        hearers[0](clips[0].samples, clips[0].rate)
+        start = time.process_time()
+        errors = [word_errors(hear, group) for hear, group in zip(hearers, groups, strict=True)]
+        yield f"{size:,}", *map(figure, errors), f"{1000 * (time.process_time() - start) / seconds:.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("dev", type=Path)
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--tables", default="clean,noise,vocabulary")
+    options = parser.parse_args()
+    systems = ["ebs-decoder"] if options.no_peer else ["ebs-decoder", "PocketSphinx, tuned"]
+    if "clean" in options.tables:
+        print_table(["Set", *systems], clean_rows(options.dev, options.model, not options.no_peer))
+    if "noise" in options.tables:
+        print_table(["Set, in babble", *systems], noise_rows(options.dev, options.model, not options.no_peer))
+    if "vocabulary" in options.tables:
+        print_table(
+            ["Words", "digits-16k", "commands", "CPU ms a second"],
+            vocabulary_rows(options.dev, options.model),
+        )
+
+
+if __name__ == "__main__":
+    main()
