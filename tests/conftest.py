@@ -20,3 +20,18 @@ def speech():
 @pytest.fixture(scope="session")
 def examples():
     return Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(scope="session")
+def decoder():
+    from ebs_decoder import Decoder
+
+    return Decoder()
+
+
+@pytest.fixture(scope="session")
+def clip(examples):
+    """The 16 kHz samples of an example, by name."""
+    from ebs_decoder.audio import load_audio
+
+    return lambda name: load_audio(examples / f"{name}.wav").samples
