@@ -36,9 +36,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "AlignmentError", "AudioError", "DataError", "DecodeResult", "Decoder", "EbsError", "Grammar", "GrammarError",
-    "Hypothesis", "Lattice", "LatticeError", "Lexicon", "Model", "ModelError", "OptionError", "Posteriors",
-    "SegmentResult", "Segmentation", "decode_batch",
+    "AlignmentError", "AudioError", "DataError", "DecodeResult", "Decoder", "EbsError", "Grammar",
+    "GrammarError", "Hypothesis", "Lattice", "LatticeError", "Lexicon", "Model", "ModelError", "OptionError",
+    "Posteriors", "SegmentResult", "Segmentation", "decode_batch",
 ]  # fmt: skip
 
 

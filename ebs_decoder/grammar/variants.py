@@ -1,9 +1,14 @@
 """From a word's CMUdict entries to the pronunciations that the decoder listens for."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from .cmu import without_stress
+
+#: Many accents say the vowel of "four" and "more" as that of "go".
+_BEFORE_R = re.compile(r"AO(?=\d R\b)")
+_ACCENT_WEIGHT = -0.7
 
 
 class Pronunciation(NamedTuple):
@@ -16,4 +21,6 @@ def variants(entries: Sequence[str]) -> list[Pronunciation]:
 
     Rebuild the bundled grammars after any change here: ``python -m ebs_decoder.grammar``.
     """
-    return [Pronunciation(without_stress(entry)) for entry in entries]
+    listed = [Pronunciation(without_stress(entry)) for entry in entries]
+    closer = [_BEFORE_R.sub("OW", entry) for entry in entries if _BEFORE_R.search(entry)]
+    return listed + [Pronunciation(without_stress(entry), _ACCENT_WEIGHT) for entry in closer]

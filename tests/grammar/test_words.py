@@ -168,3 +168,11 @@ def test_bad_lexicon_lines(tmp_path, line, message):
     (tmp_path / "my.dict").write_text(f"\n{line}")
     with pytest.raises(GrammarError, match=rf"my\.dict:2: .*{message}"):
         Lexicon(tmp_path / "my.dict")
+
+
+def test_the_vowel_before_r_has_an_accent_variant():
+    def ways(word):
+        return {" ".join(way.symbols): way.weight for way in Lexicon().pronunciations(word)}
+
+    assert ways("four") == {"F AO R": 0, "F OW R": -0.7}
+    assert ways("off") == {"AO F": 0}
