@@ -26,10 +26,6 @@ def _problem(result: DecodeResult, threshold: float) -> str | None:
     if result.status == "no_speech":
         return "the recording holds no speech"
     best = result.hypotheses[0]
-    if result.status == "no_match":
-        worst = min(best.words, key=lambda word: word.confidence)
-        where = f'"{worst.word}" at {worst.start:.2f} s'
-        return f"its confidence is {best.confidence:.2f}, below {threshold:g}; {where} fits worst"
     assert result._competitor is not None and result._evidence is not None
     free = result._competitor.pieces
     voiced = np.repeat(np.isin(free["label"], _SONORANTS), free["end"] - free["start"])
@@ -38,4 +34,8 @@ def _problem(result: DecodeResult, threshold: float) -> str | None:
         stray = start + np.flatnonzero(voiced[start:end])
         if threshold and time(len(stray)) > _MOST_STRAY_SECONDS:
             return f"it has no words for the speech from {time(stray[0]):.2f} to {time(stray[-1] + 1):.2f} s"
+    if result.status == "no_match":
+        worst = min(best.words, key=lambda word: word.confidence)
+        where = f'"{worst.word}" at {worst.start:.2f} s'
+        return f"its confidence is {best.confidence:.2f}, below {threshold:g}; {where} fits worst"
     return None

@@ -7,8 +7,6 @@ import numpy as np
 from .acoustic.hierarchy import Hierarchy
 from .acoustic.model import Floats
 
-#: Forks that tell the start of a phone from its end. They are timing, not phonetic features.
-POSITION_FEATURES = ("onset", "offset")
 _FLAT_LOUDNESS = 1e-10
 
 
@@ -39,6 +37,4 @@ class Evidence:
     def feature_probabilities(self, frames: slice | np.ndarray) -> np.ndarray:
         """(frames, forks): the probability of each fork's feature, given the features above it."""
         assert self.hierarchy is not None
-        leaves = self.hierarchy.leaves
-        mass, signs = self.posteriors(frames)[:, leaves] + 1e-300, self.hierarchy.signs[leaves]
-        return np.einsum("tu,uf->tf", mass, signs > 0) / np.einsum("tu,uf->tf", mass, signs != 0)
+        return self.hierarchy.feature_probabilities(self.posteriors(frames))

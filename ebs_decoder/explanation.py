@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .evidence import POSITION_FEATURES, Evidence
+from .acoustic.hierarchy import POSITION_FEATURES
+from .evidence import Evidence
 from .search import StatePath
 
 TIMING = "timing"

@@ -1,11 +1,12 @@
 """The articulatory events along a path, with the phonetic features read at each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from .evidence import POSITION_FEATURES, Evidence
+from .evidence import Evidence
 from .phone_graph import NONE
 from .phonetics import CLASSES
 from .search import StatePath
@@ -25,39 +26,39 @@ class Landmark:
     features: dict[str, float]
 
 
+class _Event(NamedTuple):
+    kind: str
+    position: float  # in frames
+    frame: int  # where its features are read
+    phone: int
+
+
 def find_landmarks(path: StatePath, evidence: Evidence) -> tuple[Landmark, ...]:
     """In time order. Onsets and offsets bound a stretch of one class; a vowel has a peak, an SC a dip."""
-    events: list[tuple[str, float, int, int]] = []  # kind, position in frames, frame to read, phone
-    pieces = path.pieces[["label", "phone", "start", "end"]].tolist()
-    for index, group in groupby(pieces, key=lambda piece: piece[0]):
-        label, run = CLASSES[index], list(group)
-        inset = min(
-            round(_INSET_SECONDS / evidence.frame_step), min(end - start for *_, start, end in run) // 2
-        )
-        if label in _EDGES:
-            events.append((f"{_EDGES[label]}_onset", run[0][2], run[0][2] + inset, run[0][1]))
-        for _, phone, start, end in run:
-            if label == "ST":
-                events.append(("burst", start, start, phone))
-            elif label in ("V", "SC"):
-                level = _level(path, evidence, start, end, label)
-                frame = start + int(level.argmax() if label == "V" else level.argmin())
-                events.append(
-                    ("syllabic_peak" if label == "V" else "syllabic_dip", frame + 0.5, frame, phone)
-                )
-        if label in ("SC", "Fr"):
-            events.append(
-                (f"{_EDGES[label]}_offset", run[-1][3], max(run[-1][3] - 1 - inset, run[-1][2]), run[-1][1])
-            )
-    frames = np.array([frame for _, _, frame, _ in events], np.intp)
+    events = list(_events(path, evidence))
+    features = _features(path, evidence, np.array([event.frame for event in events], np.intp))
+    phones = {NONE: None, **dict(enumerate(path.symbols.phones))}
     return tuple(
-        Landmark(
-            kind, evidence.time(position), None if phone == NONE else path.symbols.phones[phone], features
-        )
-        for (kind, position, _, phone), features in zip(
-            events, _features(path, evidence, frames), strict=True
-        )
+        Landmark(event.kind, evidence.time(event.position), phones[event.phone], probabilities)
+        for event, probabilities in zip(events, features, strict=True)
     )
+
+
+def _events(path: StatePath, evidence: Evidence) -> Iterator[_Event]:
+    labels, phones, starts, ends = (path.pieces[name].tolist() for name in ("label", "phone", "start", "end"))
+    inset = round(_INSET_SECONDS / evidence.frame_step)
+    for i, (phone, start, end) in enumerate(zip(phones, starts, ends, strict=True)):
+        label, middle = CLASSES[labels[i]], (start + end) // 2
+        if label == "ST":
+            yield _Event("burst", start, start, phone)
+        if label in _EDGES and (i == 0 or labels[i - 1] != labels[i]):
+            yield _Event(f"{_EDGES[label]}_onset", start, min(start + inset, middle), phone)
+        if label in ("V", "SC"):
+            level = _level(path, evidence, start, end, label)
+            frame = start + int(level.argmax() if label == "V" else level.argmin())
+            yield _Event("syllabic_peak" if label == "V" else "syllabic_dip", frame + 0.5, frame, phone)
+        if label in ("SC", "Fr") and labels[i + 1 : i + 2] != [labels[i]]:
+            yield _Event(f"{_EDGES[label]}_offset", end, max(end - 1 - inset, middle), phone)
 
 
 def _level(path: StatePath, evidence: Evidence, start: int, end: int, label: str) -> np.ndarray:
@@ -72,16 +73,9 @@ def _features(path: StatePath, evidence: Evidence, frames: np.ndarray) -> list[d
     tree = evidence.hierarchy
     if tree is None:
         return [{} for _ in frames]
-    units = path.units[frames].tolist()
-    named = {
-        unit: [
-            (tree.forks[fork].feature, fork)
-            for fork, _ in tree.path(unit)
-            if tree.forks[fork].feature not in POSITION_FEATURES
-        ]
-        for unit in set(units)
-    }
     rows = evidence.feature_probabilities(frames).round(4)
+    units = path.units[frames].tolist()
     return [
-        {name: float(row[fork]) for name, fork in named[unit]} for unit, row in zip(units, rows, strict=True)
+        {name: row.item(fork) for name, fork in tree.named_forks[unit]}
+        for unit, row in zip(units, rows, strict=True)
     ]

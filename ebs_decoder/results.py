@@ -6,16 +6,14 @@ Details are worked out when first read, so a caller who wants only the text pays
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .errors import LatticeError
 from .evidence import Evidence
 from .explanation import Explanation, explain
 from .landmarks import Landmark, find_landmarks
+from .lattice import Lattice
 from .search import Span, StatePath, Trellis
-
-if TYPE_CHECKING:
-    from .lattice import Lattice
 
 Status = Literal["ok", "no_match", "no_speech", "too_short", "error"]
 
@@ -140,7 +138,7 @@ class Result(_Record):
         raise NotImplementedError
 
     @cached_property
-    def lattice(self) -> "Lattice":
+    def lattice(self) -> Lattice:
         """The paths within ``lattice_beam`` of the best."""
         if self._trellis is None or self._evidence is None:
             raise LatticeError(f"a result whose status is {self.status} has no lattice")

@@ -1,25 +1,21 @@
 """Live audio: the same scoring and search, with a final result at each end of speech."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .acoustic.blocks import BlockScorer
 from .acoustic.model import SAMPLE_RATE, Floats, Model
 from .audio import StreamResampler
+from .engine import Engine
 from .evidence import Evidence
 from .results import DecodeResult
 from .search import Partial, Search
-
-if TYPE_CHECKING:
-    from .engine import Engine
 
 #: Decisions fall on this grid of the audio's clock, so chunk sizes cannot move them.
 _TICK_SAMPLES = SAMPLE_RATE // 10
 _SPEECH_SECONDS = 0.05
 _LEAD_IN_SECONDS = 0.5
-END_PAUSE_SECONDS = 0.3
+END_PAUSE_SECONDS = 0.25  # with a tick and the resampler's delay, a final comes within 0.5 s
 #: How long to wait for the rest of a sentence that the grammar says is unfinished.
 MID_SENTENCE_PAUSE_SECONDS = 1.5
 #: Past this length the briefest pause ends an utterance, and at twice this length it is cut.
@@ -30,7 +26,7 @@ class Stream:
     """Made by ``Decoder.stream``. Times are seconds since the first sample."""
 
     def __init__(
-        self, model: Model, engine: "Engine", sample_rate: int, n_best: int, channel: int | None
+        self, model: Model, engine: Engine, sample_rate: int, n_best: int, channel: int | None
     ) -> None:
         self._model, self._engine, self._n_best = model, engine, n_best
         self._resampler = StreamResampler(sample_rate, channel=channel)

@@ -27,6 +27,8 @@ class Fork:
 MANNER_FORKS = (Fork("silence", 0), Fork("sonorant", 2), Fork("consonant", 3), Fork("stop", 4))
 #: The tree node of each class, in the order of ``CLASSES``.
 CLASS_NODES = (1, 6, 5, 7, 8)
+#: Forks that tell the start of a phone from its end. They are timing, not phonetic features.
+POSITION_FEATURES = ("onset", "offset")
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,26 @@ class Hierarchy:
             for fork, present in self.path(unit):
                 signs[unit, fork] = 1 if present else -1
         return signs
+
+    @cached_property
+    def named_forks(self) -> list[list[tuple[str, int]]]:
+        """For each unit, the (phonetic feature, fork) pairs on its path."""
+        paths = (
+            [(self.forks[fork].feature, fork) for fork, _ in self.path(u)] for u in range(len(self.units))
+        )
+        return [[step for step in path if step[0] not in POSITION_FEATURES] for path in paths]
+
+    def feature_probabilities(self, posteriors: np.ndarray) -> np.ndarray:
+        """(frames, units) to (frames, forks): the probability of each feature, given those above it."""
+        present, below = (posteriors + 1e-300) @ self._leaf_sides
+        return present / below
+
+    @cached_property
+    def _leaf_sides(self) -> np.ndarray:
+        """(2, units, forks): whether a leaf has a fork's feature, and whether it lies below the fork."""
+        sides = np.zeros((2, *self.signs.shape))
+        sides[:, self.leaves] = self.signs[self.leaves] > 0, self.signs[self.leaves] != 0
+        return sides
 
     @cached_property
     def _nodes(self) -> tuple[np.ndarray, np.ndarray]:

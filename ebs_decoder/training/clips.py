@@ -60,12 +60,15 @@ class ClipMaker:
         self._word_odds = np.cumsum(self._word_weights())
 
     def clip(self) -> Clip:
-        """A clip of any kind, perhaps with a few bands hidden so that no decision rests on one cue."""
+        """A clip of any kind, perhaps with a few bands or frames hidden so that no decision rests on one cue."""
         if self._dice.chance(0.05):
             return self.no_speech()
         clip = self.word() if self._words and self._dice.chance(0.69) else self._stretch()
         if self._dice.chance(0.5):
             hidden = clip.levels[:, self._random.integers(BANDS) :][:, : self._random.integers(1, 8)]
+            hidden[:] = hidden.mean()
+        if self._dice.chance(0.3):
+            hidden = clip.levels[self._random.integers(len(clip.units)) :][: self._random.integers(1, 7)]
             hidden[:] = hidden.mean()
         return clip
 

@@ -18,9 +18,9 @@ from .linear_svms import fit_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 from .recordings import Progress, Recording, counted
 
-STEPS = 20_000
+STEPS = 16_000
 TUNING = Tuning(
-    acoustic_scale=0.2, prior_scale=0.6, segment_prior_scale=0.3, switch_penalty=0.2, word_penalty=2.0,
+    acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.3, switch_penalty=0.2, word_penalty=2.0,
     beam=16.0, lattice_beam=6.0, segment_lattice_beam=3.0, threshold=0.1,
 )  # fmt: skip
 _FIRST_ROUND_SHARE = 0.1
@@ -43,22 +43,28 @@ def train_full(
         raise OptionError(f'the full recipe needs {missing.name}: install the "train" extra') from None
     network = KernelMap(phone_hierarchy(), seed)
 
-    def learn(stage: str, speech: list[Aligned], steps: int, whole_paths: bool) -> tuple[Model, ClipMaker]:
+    def learn(stage: str, speech: list[Aligned], steps: int, whole_paths: bool) -> Model:
         clips, done = ClipMaker(speech, noises, seed), count(1)
         network.fit(clips, steps, whole_paths, lambda: progress(stage, next(done), steps))
-        return _with_svms(MappedSvms(network.layers()), clips, steps, progress), clips
+        return _with_svms(MappedSvms(network.layers()), clips, steps, progress)
 
     speech = [
         each.as_labelled(correct_bias=True) if each.utterance.phones else each.as_heard(Model.load("default"))
         for each in counted(recordings, "Labelling frames", progress)
     ]
     first = max(round(steps * _FIRST_ROUND_SHARE), 1)
-    model, _ = learn("Learning a first map", speech, first, whole_paths=False)
+    model = learn("Learning a first map", speech, first, whole_paths=False)
     speech = [each.as_heard(model) for each in counted(recordings, "Realigning", progress)]
-    model, clips = learn("Learning the kernel map", speech, max(steps - first, 1), whole_paths=True)
-    words = [word for item in speech for word, _, _ in item.words]
-    if words:
-        trials = list(_trials(model, clips, min(steps, 6000), progress))
+    held = _held_out(recordings)
+    taught, unseen = (
+        [item for item, out in zip(speech, held, strict=True) if out == side] for side in (False, True)
+    )
+    model = learn("Learning the kernel map", taught, max(steps - first, 1), whole_paths=True)
+    model = replace(model, phone_bigram=_phone_bigram(speech))
+    # Unseen speakers match less well than training ones, and users are unseen speakers.
+    if any(item.words for item in unseen):
+        clips = ClipMaker([replace(item, weight=1.0) for item in unseen], noises, seed)
+        trials = list(_trials(model, clips, min(2 * steps, 8000), progress))
         model = calibrate(model, trials, [word for word, _ in trials if word], lexicon, seed)
     notes = {
         "recipe": "full",
@@ -68,7 +74,13 @@ def train_full(
         "speakers": len({each.utterance.speaker for each in recordings}),
         "minutes": round(sum(len(each.samples) for each in recordings) / SAMPLE_RATE / 60, 1),
     }
-    return replace(model, phone_bigram=_phone_bigram(speech), notes=notes)
+    return replace(model, notes=notes)
+
+
+def _held_out(recordings: Sequence[Recording]) -> list[bool]:
+    """Every twentieth speaker, in order of appearance so that each corpus gives its share."""
+    held = set(list(dict.fromkeys(each.utterance.speaker for each in recordings))[19::20])
+    return [each.utterance.speaker in held for each in recordings]
 
 
 def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progress) -> Model:

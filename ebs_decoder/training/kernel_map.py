@@ -25,7 +25,7 @@ BATCH_FRAMES = 6144
 _WIDTH, _DIMENSIONS = 256, 128
 _DILATIONS = (1, 2, 2)
 _GAP = 2 * max(_DILATIONS)  # zero frames that keep the clips of a batch from seeing each other
-_DROPOUT = 0.05
+_DROPOUT = 0.15
 _PATH_WEIGHT, _PATH_SCALE, _PATH_PRIOR_SCALE = 2.0, 0.3, 0.6
 #: bfloat16 is several times as fast where the processor has it, and far slower where it is emulated.
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -152,7 +152,7 @@ class KernelMap(nn.Module):
         matrices = [block.linear.weight for block in self.modules() if isinstance(block, _Block)]
         others = [p for p in self.parameters() if not any(p is matrix for matrix in matrices)]
         optimisers = [
-            torch.optim.Muon(matrices, lr=0.02, weight_decay=0.05, ns_steps=4),
+            torch.optim.Muon(matrices, lr=0.02, weight_decay=0.1, ns_steps=4),
             torch.optim.AdamW(others, lr=3e-3, weight_decay=0.01, fused=True),
         ]
         schedules = [

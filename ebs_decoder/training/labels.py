@@ -35,21 +35,23 @@ def labelled_spans(samples: Floats, phones: Sequence[Span]) -> list[ClassSpan]:
 
 
 def without_aligner_bias(phones: Sequence[Span]) -> list[Span]:
-    """Move an HMM aligner's ARPAbet boundaries to where transcribers put them. TIMIT's labels stay.
-
-    Such aligners hear a change about a frame early, and the start of speech three frames early. They are on
-    time where a vowel follows a continuant consonant, and where speech ends.
-    """
+    """Move an HMM aligner's ARPAbet boundaries to where transcribers put them. TIMIT's labels stay."""
     moved = list(phones)
     for i, (before, after) in enumerate(pairwise(phones)):
-        if before.label in TIMIT_CLASSES or after.start - before.end > _STEP or after.label == SILENCE:
-            continue
-        if after.label in VOWELS and before.label in (*SONORANT_CONSONANTS, *FRICATIVES):
-            continue
-        starts_speech = before.label == SILENCE and after.label not in (*STOPS, *AFFRICATES)
-        time = after.start + (min(0.03, (after.end - after.start) / 2) if starts_speech else 0.01)
-        moved[i], moved[i + 1] = moved[i]._replace(end=time), after._replace(start=time)
+        if before.label not in TIMIT_CLASSES and after.start - before.end < _STEP:
+            shift = min(_aligner_lead(before.label, after.label), (after.end - after.start) / 2)
+            time = max(after.start + shift, moved[i].start)
+            moved[i], moved[i + 1] = moved[i]._replace(end=time), after._replace(start=time)
     return moved
+
+
+def _aligner_lead(before: str, after: str) -> float:
+    """Seconds by which an aligner hears this change early."""
+    if after == SILENCE or (before in FRICATIVES and after in VOWELS):
+        return 0.0
+    if before in SONORANT_CONSONANTS and after in VOWELS:
+        return -0.01
+    return 0.03 if before == SILENCE and after not in (*STOPS, *AFFRICATES) else 0.01
 
 
 def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:

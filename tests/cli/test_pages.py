@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = ("cli.md", "batches.md", "python.md", "training.md")
 
 
 def blocks(language):
-    pages = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("cli.md", "batches.md"))
+    pages = "".join((DOCS / name).read_text(encoding="utf-8") for name in PAGES)
     return re.findall(rf"^```{language}\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
 
 
@@ -25,11 +26,12 @@ def test_command(ebs, line):
     if " plot " in line:
         pytest.importorskip("matplotlib")
     code, out, err = ebs(*shlex.split(line)[1:])
-    assert (code, err) == (0, "")
+    assert code == 0
+    assert err == "" or " train " in line  # which names its stages
     assert out or len(list(Path().iterdir())) > 1
 
 
-@pytest.mark.parametrize("source", blocks("python"), ids=lambda source: source.split()[1])
+@pytest.mark.parametrize("source", blocks("python"), ids=lambda source: source.splitlines()[-1][:40])
 def test_python(source, capsys):
     exec(source, {})
     assert capsys.readouterr().out

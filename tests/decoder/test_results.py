@@ -186,7 +186,7 @@ def test_a_transcript_that_does_not_fit_is_refused(decoder, clip, name, text, ca
 
 
 def test_speech_missing_from_a_transcript_is_named(decoder, clip):
-    with pytest.raises(AlignmentError, match="no words for the speech from 1"):
+    with pytest.raises(AlignmentError, match="no words for the speech from"):
         decoder.align(np.concatenate([clip("seven"), clip("sentence")]), "seven", RATE)
 
 

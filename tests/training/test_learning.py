@@ -100,6 +100,6 @@ def test_a_stop_is_released_unreleased_or_flapped(samples, gap, after, expected)
 
 def test_only_an_aligners_boundaries_are_moved():
     spans = [Span(label, i / 10, (i + 1) / 10) for i, label in enumerate(["SIL", "N", "AY", "N", "SIL"])]
-    assert [span.start for span in without_aligner_bias(spans)] == pytest.approx([0, 0.13, 0.2, 0.31, 0.4])
+    assert [span.start for span in without_aligner_bias(spans)] == pytest.approx([0, 0.13, 0.19, 0.31, 0.4])
     timit = [span._replace(label=span.label.lower().replace("sil", "h#")) for span in spans]
     assert without_aligner_bias(timit) == timit
