@@ -15,9 +15,9 @@ from .jit import kernel
 from .phone_graph import NONE
 from .search import StatePath
 
-MEASURES = ("bias", "mean shortfall", "phone shortfall", "worst phone", "total shortfall", "log length")
+MEASURES = ("bias", "shortfall a frame, averaged over phones", "total shortfall", "log length")
 #: For posteriors that no calibration came with.
-ROUGH_WEIGHTS = (4.0, 0.0, -3.0, 0.0, -1.5, 0.0)
+ROUGH_WEIGHTS = (5.0, -3.0, -2.0, 2.0)
 #: Speech this close to a word, which the path took for a pause, counts against the word.
 _BESIDE_SECONDS = 0.3
 
@@ -56,15 +56,13 @@ def _measure(
         if pieces[last].word == NONE:
             continue
         start, end = pieces[first].start, pieces[last].end
-        phones, phone_start = 0, start
-        inside = phone_means = worst = 0.0
+        phones, phone_start, phone_means = 0, start, 0.0
         for p in range(first, last + 1):
             if p == last or pieces[p + 1].first:
                 lost = 0.0
                 for t in range(phone_start, pieces[p].end):
-                    lost += shortfall[t] / scale
-                mean = max(lost / (pieces[p].end - phone_start), 0.0)
-                inside, phone_means, worst = inside + lost, phone_means + mean, max(worst, mean)
+                    lost += shortfall[t]
+                phone_means += max(lost / (pieces[p].end - phone_start), 0.0)
                 phones, phone_start = phones + 1, pieces[p].end
         low = max(pieces[first - 1].start, start - beside) if first and pieces[first - 1].pause else start
         high = (
@@ -83,10 +81,8 @@ def _measure(
                 break
             total += rivals[r].graph
         out[words, 0] = 1
-        out[words, 1] = math.sqrt(max(inside / (end - start), 0.0))
-        out[words, 2] = math.sqrt(phone_means / phones)
-        out[words, 3] = math.sqrt(worst)
-        out[words, 4] = math.sqrt(max(total / scale / beside, 0.0))
-        out[words, 5] = math.log((end - start) / beside)
+        out[words, 1] = math.sqrt(phone_means / scale / phones)
+        out[words, 2] = math.sqrt(max(total / scale / beside, 0.0))
+        out[words, 3] = math.log((end - start) / beside)
         words, first = words + 1, last + 1
     return words

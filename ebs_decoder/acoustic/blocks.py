@@ -35,7 +35,7 @@ class BlockScorer:
 
 
 def _loudness(samples: Floats, hop: int) -> Floats:
-    """Energy of the first difference, which follows the formants rather than the fundamental."""
+    """Energy after a comb filter that peaks at 1 kHz, among the formants, and removes DC."""
     frames = samples[: len(samples) // hop * hop].reshape(-1, hop)
-    slopes = frames[:, 1:] - frames[:, :-1]
-    return np.einsum("ij,ij->i", slopes, slopes)
+    combed = frames[:, 8:] - frames[:, :-8]
+    return np.einsum("ij,ij->i", combed, combed)
