@@ -42,7 +42,7 @@ def check_channels(count: int, channel: object) -> None:
 
 def as_array(samples: ArrayLike) -> np.ndarray:
     """A view of the caller's samples: real numbers, in one or two dimensions."""
-    if isinstance(samples, bytes | bytearray):
+    if isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B"):
         raise AudioError(
             "bytes are not samples: pass numpy.frombuffer(data, 'int16') for raw PCM, "
             "or io.BytesIO(data) for the contents of a file"

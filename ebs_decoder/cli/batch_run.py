@@ -14,10 +14,11 @@ from ..errors import OptionError
 from ..files import StrPath
 from ..results import Result
 from .options import Format, LatticeFormat, cluster
-from .output import SUFFIXES, Style, encode, refuse_to_replace, save, writer
+from .output import SUFFIXES, Style, encode, refuse_to_replace, refuse_to_replace_any, save, writer
 from .terminal import Progress, warn
 
 Named = tuple[Input, str]  # an input, and the stem of its files
+_HAND_MADE = (".txt", ".ctm", ".TextGrid")  # what transcripts and labels end in
 
 
 class Rendered(NamedTuple):
@@ -70,10 +71,18 @@ class Destination:
         if self.lattice_format and not self.lattice_dir:
             raise OptionError("--lattice-format needs --lattice-dir")
 
-    def prepare(self, format: Format, count: int, sources: list[StrPath | None]) -> None:
-        if format == Format.textgrid and count > 1 and not self.output_dir:
-            raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {count}")
-        refuse_to_replace(self.output, sources)
+    def prepare(self, format: Format, items: list[Named], sources: list[StrPath | None]) -> None:
+        if format == Format.textgrid and len(items) > 1 and not self.output_dir:
+            raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {len(items)}")
+        recordings = [entry.path for entry, _ in items if entry.path]
+        refuse_to_replace(self.output, [*sources, *recordings])
+        for folder, suffix in (
+            (self.output_dir, SUFFIXES[format]),
+            (self.lattice_dir, f".{self.lattice_format or LatticeFormat.slf}"),
+        ):
+            if folder and folder.is_dir():
+                targets = [folder / (stem + suffix) for _, stem in items]
+                refuse_to_replace_any(targets, sources, beside=recordings if suffix in _HAND_MADE else [])
         for folder in filter(None, (self.output_dir, self.lattice_dir)):
             if folder.exists() and not folder.is_dir():
                 raise OptionError(f"{folder} is a file, not a folder")
@@ -91,9 +100,9 @@ def run_batch(
     also_read: list[StrPath | None],
 ) -> None:
     inputs = expand_inputs(arguments)
-    to.prepare(style.format, len(inputs), [*arguments, *also_read, *(entry.path for entry in inputs)])
     needs_stems = to.output_dir or to.lattice_dir or style.format == Format.ctm
     items = list(zip(inputs, output_stems(inputs) if needs_stems else [""] * len(inputs), strict=True))
+    to.prepare(style.format, items, [*arguments, *also_read])
     lattice_format = (to.lattice_format or LatticeFormat.slf) if to.lattice_dir else None
     renderer = Renderer(request, style, lattice_format)
     failures = 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..errors import OptionError
+from ..errors import AudioError, OptionError
 from . import options as o
 from .signals import uninterrupted
 from .terminal import emit, status_line
@@ -77,7 +77,7 @@ def listen(
                 report(stream.feed(chunk))
                 if sys.stderr.isatty():
                     status_line.show(f"{stream.partial or 'listening'} ...")
-    except KeyboardInterrupt:  # the usual way to stop, which must not cost the last word
+    except (KeyboardInterrupt, AudioError):  # Ctrl-C is the usual way to stop; neither may cost the last word
         report(stream.finish())
         raise
     else:

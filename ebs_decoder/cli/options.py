@@ -46,7 +46,8 @@ def _choice(*names: str, help: str) -> Any:
 
 
 GRAMMAR_HELP = (
-    "digits, digit-string, digit-classes, yes-no, commands, or a .txt, .gram, .fsg, .fst or .ebsg file."
+    "digits, digit-string, digit-classes, yes-no, commands, "
+    "or a .txt, .dict, .gram, .fsg, .fst or .ebsg file."
 )
 FORMAT_HELP = "By default text, or what --output ends in."
 

@@ -58,6 +58,23 @@ def refuse_to_replace(output: Path | None, sources: Iterable[StrPath | None]) ->
         raise OptionError(f"{output} is an input, and would be overwritten; choose another output")
 
 
+def refuse_to_replace_any(targets: list[Path], sources: Iterable[StrPath | None], beside: list[Path]) -> None:
+    """For names that the user did not type: none may be an input, or lie in a folder of ``beside``."""
+    existing = [target for target in targets if os.path.isfile(target)]
+    if not existing:
+        return
+    names = {target.name for target in existing}
+    namesakes = [source for source in sources if source and Path(source).name in names]
+    folders = {folder.resolve() for folder in {recording.parent for recording in beside}}
+    for target in existing:
+        refuse_to_replace(target, namesakes)
+    if existing[0].parent.resolve() in folders:
+        raise OptionError(
+            f"{existing[0]} lies beside the recordings, and may be a transcript made by hand; "
+            "choose another --output-dir, or remove it"
+        )
+
+
 def encode(text: str) -> bytes:
     return text.encode(errors="backslashreplace")  # for file names that are not UTF-8
 

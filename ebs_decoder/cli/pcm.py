@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,8 +36,11 @@ _OTHER_CONTAINERS = (
     b"caff",
     b"RIFX",
     b"riff",
+    b"\x1aE\xdf\xa3",
 )
+_MP3_TAG_END = 40  # without ID3, an MP3's first bytes could be samples, but its encoder signs it here
 _MAX_HEADER_BYTES = 1 << 20
+_ID3V1_BYTES = 128
 _ENDLESS = 0x7F000000  # recorders that write to a pipe claim about 2 or 4 GiB, or nothing at all
 _READS_PER_SECOND = 10
 
@@ -55,11 +59,14 @@ class PcmReader:
         self._held = pipe.read(12)
         if not self._held:
             raise AudioError("standard input ended before any audio came")
-        if self._held[:4] in (b"RIFF", b"RF64") and self._held[8:] == b"WAVE":
+        if _is_wav(self._held):
             self._held, self.layout = b"", self._read_header()
-        elif self._held.startswith(_OTHER_CONTAINERS) or self._held[4:8] == b"ftyp":
-            raise AudioError("standard input is neither raw PCM nor WAV; for other formats use: ebs decode -")
         else:
+            self._held += pipe.read(_MP3_TAG_END - len(self._held))
+            if _is_other_container(self._held):
+                raise AudioError(
+                    "standard input is neither raw PCM nor WAV; for other formats use: ebs decode -"
+                )
             self.layout = Layout(**asked)
         for name, value in asked.items():
             if value != (stated := getattr(self.layout, name)):
@@ -68,7 +75,40 @@ class PcmReader:
         check_channels(self.layout.channels, None)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        """(frames, channels) chunks, each as soon as it arrives."""
+        """(frames, channels) chunks, each as soon as it arrives. WAV files may follow one another."""
+        yield from self._samples()
+        while not self._left and self._skip_to_next_wav():
+            if self._read_header() != self.layout:
+                raise AudioError("the WAV files on standard input differ in rate, encoding or channels")
+            yield from self._samples()
+
+    def _skip_to_next_wav(self) -> bool:
+        """Pass over the tags after a file's samples. False at the end of the input."""
+        self._held = b""
+        while name := self._read_chunk_name():
+            if name.startswith(b"TAG"):
+                self._pipe.read(_ID3V1_BYTES - len(name))
+            elif name.startswith(b"ID3"):
+                self._skip(sum(byte << 7 * place for place, byte in enumerate(self._pipe.read(6)[:1:-1])))
+            elif not re.fullmatch(rb"[\w ]{4}", name):
+                raise AudioError("standard input goes on past the length in its WAV header; send raw PCM")
+            elif name in (b"RIFF", b"RF64"):
+                return _is_wav(name + self._pipe.read(8))
+            else:
+                self._skip(int.from_bytes(self._pipe.read(4), "little"))
+        return False
+
+    def _read_chunk_name(self) -> bytes:
+        """A chunk of odd size is padded with a zero, by most writers."""
+        name = self._pipe.read(4)
+        name = name[1:] + self._pipe.read(1) if name.startswith(b"\0") else name
+        return name if len(name) == 4 else b""
+
+    def _skip(self, count: int) -> None:
+        while count and (data := self._pipe.read(min(count, _MAX_HEADER_BYTES))):
+            count -= len(data)
+
+    def _samples(self) -> Iterator[np.ndarray]:
         rate, encoding, channels = self.layout
         subtype, width, _ = ENCODINGS[encoding]
         frame = width * channels
@@ -96,6 +136,15 @@ class PcmReader:
             if name == b"fmt " and len(body) >= 16:
                 layout = _layout(body)
         raise AudioError("the WAV header on standard input is truncated or damaged")
+
+
+def _is_wav(start: bytes) -> bool:
+    return start[:4] in (b"RIFF", b"RF64") and start[8:12] == b"WAVE"
+
+
+def _is_other_container(start: bytes) -> bool:
+    is_mp3 = start[0] == 0xFF and (b"Xing" in start or b"Info" in start)
+    return is_mp3 or start.startswith(_OTHER_CONTAINERS) or start[4:8] == b"ftyp"
 
 
 def _layout(fmt: bytes) -> Layout:

@@ -54,6 +54,8 @@ def train(
     refuse_to_replace(output, [*data, lexicon, model])
     if output.is_dir() or not output.parent.is_dir():  # found now, not after an hour
         raise OptionError(f"{output}: the output must be a file in a folder that exists")
+    if str(output) in ("default", "paper"):
+        raise OptionError(f"--model {output} would mean the bundled model; name the output {output}.ebsm")
     utterances, problems = [], []
     for path in data:
         try:

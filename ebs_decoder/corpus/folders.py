@@ -41,6 +41,8 @@ def read_corpus(
     ``split`` keeps the "train" or "test" part. A corpus that has no parts is returned whole.
     """
     path = Path(path)
+    if path.suffix.lower() in AUDIO_SUFFIXES and not path.is_dir():
+        raise DataError(f"{path}: this is a recording; list it in a manifest with the columns audio and text")
     manifest = next(filter(os.path.isfile, (path / name for name in MANIFEST_NAMES)), None)
     if manifest is None and os.path.isdir(path):
         return _read_distributed(path, labels, split)

@@ -3,21 +3,17 @@
 import os
 import re
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..audio import AUDIO_SUFFIXES, Audio, load_audio
-from ..errors import AudioError, DataError
+from ..errors import AudioError, DataError, OptionError
 from ..files import StrPath
 from .folders import audio_files
 from .table import read_rows
-from .text_files import locate, read_lines
-
-_MAX_STEM_BYTES = 180
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+from .text_files import locate, read_lines, safe_stem
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +38,14 @@ class Input:
 
 
 def expand_inputs(arguments: Iterable[StrPath]) -> list[Input]:
-    """Files, folders, manifests (.tsv, .csv), Kaldi .scp files and "-", in order. Never raises."""
+    """Files, folders, manifests (.tsv, .csv), Kaldi .scp files and "-", in order.
+
+    One that cannot be read keeps its place, with its problem.
+    """
     inputs = []
     for argument in arguments:
+        if not isinstance(argument, str | os.PathLike):
+            raise OptionError(f"a batch takes paths, not {type(argument).__name__}; use Decoder.decode")
         name = os.fspath(argument)
         path = Path(name)
         try:
@@ -111,7 +112,7 @@ def output_stems(inputs: Sequence[Input]) -> list[str]:
     Namesakes get as many of their folders' names as tell them apart, and then a number.
     """
     parts = [_name_parts(entry) for entry in inputs]
-    stems = [_safe(names[-1]) for names in parts]
+    stems = [safe_stem(names[-1]) for names in parts]
     namesakes: dict[str, list[int]] = {}
     for index, stem in enumerate(stems):
         namesakes.setdefault(stem.casefold(), []).append(index)
@@ -121,7 +122,7 @@ def output_stems(inputs: Sequence[Input]) -> list[str]:
         while len({parts[index][-depth:] for index in group}) < distinct:
             depth += 1
         for index in group:
-            stems[index] = _safe("_".join(parts[index][-depth:]))
+            stems[index] = safe_stem("_".join(parts[index][-depth:]))
     return _numbered(stems)
 
 
@@ -130,12 +131,6 @@ def _name_parts(entry: Input) -> tuple[str, ...]:
     if name.lower().endswith(AUDIO_SUFFIXES):
         name = name.rpartition(".")[0]
     return (*(folder for folder in folders if folder.strip(".")), name)
-
-
-def _safe(name: str) -> str:
-    name = re.sub(r"[^\w.+-]", "_", unicodedata.normalize("NFC", name))
-    name = name.encode()[-_MAX_STEM_BYTES:].decode(errors="ignore").lstrip(".-").rstrip(".")
-    return f"_{name}" if not name or _WINDOWS_DEVICE.match(name) else name
 
 
 def _numbered(stems: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from ..audio.sound_file import FileFrames
 from ..errors import AudioError, DataError
 from ..timit_phones import TIMIT_CLOSURES, TIMIT_TO_ARPABET
 from .records import Span
-from .text_files import raise_problems, read_lines
+from .text_files import raise_problems, read_lines, safe_stem
 
 _SUFFIXES = (".phn", ".PHN", ".TextGrid", ".textgrid", ".TEXTGRID", ".ctm", ".CTM")
 _SHARED_NAMES = ("phones.ctm", "phones.ctm.gz")
@@ -55,13 +55,15 @@ class LabelReader:
 
     def _read_ctm(self, path: Path, audio: Path) -> Placed:
         groups = self._ctm(path)
+        # The last is how our own CTM files spell a name that holds spaces.
+        key = next(filter(groups.__contains__, (audio.stem, audio.name, safe_stem(audio.stem))), audio.stem)
         if len(groups) == 1 and path != self._shared and path.name.startswith(f"{audio.stem}."):
             (lines,) = groups.values()
         else:
-            lines = groups.get(audio.stem) or groups.get(audio.name, [])
-        owner = self._owners.setdefault((path, audio.stem), audio)
+            lines = groups.get(key, [])
+        owner = self._owners.setdefault((path, key), audio)
         if lines and owner != audio:
-            raise DataError(f"{path}: '{audio.stem}' could mean {owner} or {audio}; rename one of them")
+            raise DataError(f"{path}: '{key}' could mean {owner} or {audio}; rename one of them")
         return _parse(path, lines, _ctm_span)
 
 

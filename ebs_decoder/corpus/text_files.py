@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import re
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +11,8 @@ from pathlib import Path
 from ..errors import DataError
 
 MAX_TEXT_CHARACTERS = 1 << 29
+_MAX_STEM_BYTES = 180
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
@@ -33,6 +37,13 @@ def locate(name: str, *folders: Path) -> Path:
     spellings = dict.fromkeys((os.path.expanduser(name), name.replace("\\", "/")))
     candidates = [folder / spelling for folder in folders for spelling in spellings]
     return next(filter(os.path.exists, candidates), candidates[0])
+
+
+def safe_stem(name: str) -> str:
+    """A name as one field of a CTM, or as a file's stem on any system."""
+    name = re.sub(r"[^\w.+-]", "_", unicodedata.normalize("NFC", name))
+    name = name.encode()[-_MAX_STEM_BYTES:].decode(errors="ignore").lstrip(".-").rstrip(".")
+    return f"_{name}" if not name or _WINDOWS_DEVICE.match(name) else name
 
 
 def raise_problems(problems: Iterable[str]) -> None:

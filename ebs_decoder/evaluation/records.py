@@ -75,12 +75,12 @@ class Evaluation:
         groups = [trial.words for trial in self.trials if trial.words]
         if groups and all(group.pairs.total() == 1 for group in groups):
             return wilson_interval(self.words.hits, self.words.total)
-        return bootstrap_interval(groups)
+        return _interval(groups)
 
     @cached_property
     def class_interval(self) -> tuple[float, float]:
         """95%, for ``classes.accuracy``: a bootstrap over recordings."""
-        return bootstrap_interval([trial.classes for trial in self.trials if trial.classes])
+        return _interval([trial.classes for trial in self.trials if trial.classes])
 
     @property
     def class_string_right(self) -> Share:
@@ -169,6 +169,15 @@ class Evaluation:
             "unknown_words": list(self.unknown_words),
             "failures": [{"audio": trial.audio, "error": trial.error} for trial in self.failures],
         }
+
+
+def _interval(groups: list[Errors]) -> tuple[float, float]:
+    """Where all recordings score alike a bootstrap has no spread, and would pass for certainty."""
+    low, high = bootstrap_interval(groups)
+    total = _total(groups)
+    if low == high >= 0:
+        return wilson_interval(total.hits - total.insertions, total.total)
+    return low, high
 
 
 def _total(parts: Iterable[Errors | None]) -> Errors:

@@ -1,7 +1,7 @@
 """Running a decoder over a corpus."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import permutations
@@ -17,13 +17,11 @@ from ..files import StrPath
 from ..grammar import Grammar, Lexicon
 from ..grammar.lexicon import LexiconSource
 from ..grammar.text import fold
-from ..grammar.tokens import readings
 from ..phonetics import PHONE_CLASSES
 from ..results import Result
 from ..scoring import class_string, count_errors
 from .records import Evaluation, Trial
-
-Sentence = tuple[str, ...]
+from .references import Reference, Sentence, read_references
 
 
 def evaluate(
@@ -53,13 +51,13 @@ def evaluate(
     if not (grammar is None or isinstance(grammar, Grammar)):
         grammar = Grammar.load(grammar, lexicon=lexicon)
     known = Lexicon(lexicon)
-    references = _references(utterances, grammar, known)
+    references = read_references(utterances, grammar, known)
     unknown: Sentence = ()
     if classes_only:
         grammar = None
-    elif grammar is None and any(references):
+    elif grammar is None and any(reference.usual for reference in references):
         # TIMIT has words that no dictionary has, and they must not stand in the way of its class scores.
-        unknown = tuple(sorted({w for words in references for w in words if labelled and w not in known}))
+        unknown = tuple(sorted({w for each in references for w in each.usual if labelled and w not in known}))
         grammar = _own_grammar(references, unknown, known)
     if grammar is None and not labelled:
         lacking = "phone labels" if classes_only else "transcripts or phone labels, and no grammar is given"
@@ -82,20 +80,13 @@ def evaluate(
     return Evaluation(tuple(trials), decoder.model.name, decoder.threshold, vocabulary, alike, unknown)
 
 
-def _references(utterances: Sequence[Utterance], grammar: Grammar | None, lexicon: Lexicon) -> list[Sentence]:
-    """Transcripts in the words that a decoder gives: "7" is "seven", and "twenty-one" may be two words."""
-    spoken: dict[str, Sentence] = {fold(word): (fold(word),) for word in grammar.words} if grammar else {}
-    typed = [tuple(map(fold, utterance.words)) for utterance in utterances]
-    for token in {token for tokens in typed for token in tokens} - spoken.keys():
-        spoken[token] = next(iter(readings(token, lexicon, prose=True)), (token,))
-    return [tuple(word for token in tokens for word in spoken[token]) for tokens in typed]
-
-
-def _own_grammar(references: list[Sentence], unknown: Sentence, lexicon: Lexicon) -> Grammar | None:
-    words = sorted({word for reference in references for word in reference}.difference(unknown))
+def _own_grammar(references: list[Reference], unknown: Sentence, lexicon: Lexicon) -> Grammar | None:
+    words = sorted({word for reference in references for word in reference.vocabulary}.difference(unknown))
     if not words:
         return None
-    if max(map(len, references)) == 1 or not all(word in lexicon for word in words):
+    if max(len(reference.usual) for reference in references) == 1 or not all(
+        word in lexicon for word in words
+    ):
         return Grammar.from_words(words, lexicon=lexicon)  # which also gives the error for unknown words
     choice = " | ".join(f'"{word}"' for word in words)
     return Grammar.from_jsgf(f"public <transcript> = ({choice})+;", lexicon=lexicon)
@@ -105,25 +96,27 @@ def _own_grammar(references: list[Sentence], unknown: Sentence, lexicon: Lexicon
 class _Case:
     entry: Input
     speaker: str
-    words: Sentence
+    reference: Reference
     in_grammar: bool
     classes: Sentence | None
 
 
-def _cases(utterances: list[Utterance], references: list[Sentence], grammar: Grammar | None) -> list[_Case]:
-    held = {
-        words for words in set(references) if words and grammar and grammar.sentence_weight(words) is not None
-    }
+def _cases(utterances: list[Utterance], references: list[Reference], grammar: Grammar | None) -> list[_Case]:
+    held = {words for words in {reference.usual for reference in references} if _holds(grammar, words)}
     return [
         _Case(
             Input(str(utterance.audio), utterance.audio),
             utterance.speaker,
-            words,
-            words in held,
+            reference,
+            reference.usual in held,
             class_string(span.label for span in utterance.phones) if utterance.phones else None,
         )
-        for utterance, words in zip(utterances, references, strict=True)
+        for utterance, reference in zip(utterances, references, strict=True)
     ]
+
+
+def _holds(grammar: Grammar | None, words: Sentence) -> bool:
+    return bool(words and grammar and grammar.sentence_weight(words) is not None)
 
 
 @dataclass(frozen=True)
@@ -151,16 +144,18 @@ class _Examiner:
     def _trial(self, case: _Case, result: Result, classes: Sentence) -> Trial:
         best = next(iter(getattr(result, "hypotheses", ())), None)
         words = tuple(map(fold, best.path.words)) if best else ()
+        said = case.reference.closest_to(words) if words else case.reference.usual
+        grammar = self.decode.decoder.grammar if self.decode else None
         return Trial(
             audio=case.entry.name,
             speaker=case.speaker,
-            reference=case.words,
+            reference=said,
             hypothesis=words,
             status=result.status,
             confidence=best.confidence if best else 0.0,
-            in_grammar=case.in_grammar,
+            in_grammar=case.in_grammar or (said != case.reference.usual and _holds(grammar, said)),
             duration=result.duration,
-            words=count_errors(case.words, words) if self.decode and case.words else None,
+            words=count_errors(said, words) if self.decode and said else None,
             classes=count_errors(case.classes, classes) if case.classes else None,
             error=result.error,
         )

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from ..corpus import Input, output_stems
-from ..results import DecodeResult, Result
+from ..errors import OptionError
+from ..phonetics import SILENCE
+from ..results import DecodeResult, Result, Segmentation
 from .tiers import Tier, accepted_paths, intervals, seconds
 
 
@@ -18,6 +20,8 @@ def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None,
     tier = tier or ("words" if isinstance(result, DecodeResult) else "classes")
     lines = [] if result.status == "ok" else [f";; {name} {result.status}\n"]
     for rank, path in enumerate(accepted_paths(result), 1):
+        if tier == "phones" and not _is_spelled_in_phones(path):
+            raise OptionError(f"{audio}: this result is spelled in broad classes; use the classes tier")
         key = name if rank == 1 else f"{name}#{rank}"
         for label, start, end, confidence in intervals(path, tier):
             tail = "" if confidence is None else f" {confidence:.3f}"
@@ -25,6 +29,12 @@ def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None,
                 f"{key} {channel + 1} {seconds(start)} {seconds(end - start)} {_field(label)}{tail}\n"
             )
     return "".join(lines)
+
+
+def _is_spelled_in_phones(path: Segmentation) -> bool:
+    return any(phone.label != SILENCE for phone in path.phones) or all(
+        segment.label == SILENCE for segment in path.segments
+    )
 
 
 def _field(text: str) -> str:

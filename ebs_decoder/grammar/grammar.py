@@ -15,17 +15,17 @@ from .compiler import Graphs, compile_tokens
 from .fsg import read_fsg
 from .fst import Level, compile_fst, compile_pynini
 from .fst_formats import looks_like_att, read_fst_file
-from .lexicon import Lexicon, LexiconSource
+from .lexicon import Lexicon, LexiconSource, looks_like_lexicon
 from .storage import SUFFIX, read_graphs, write_graphs
 from .text import fold, read_text
 from .word_graph import WordGraph
-from .word_list import alternatives, read_word_list, split_entries
+from .word_list import alternatives, read_word_list, split_entries, word_list
 
 if TYPE_CHECKING:
     import pynini
 
 _KINDS = {".txt": "word list", ".gram": "JSGF", ".jsgf": "JSGF", ".fsg": "FSG", SUFFIX: "compiled"}
-_KINDS |= dict.fromkeys((".fst", ".fsa", ".att"), "FST")
+_KINDS |= dict.fromkeys((".fst", ".fsa", ".att"), "FST") | {".dict": "lexicon", ".dic": "lexicon"}
 
 
 class GrammarSize(NamedTuple):
@@ -60,6 +60,11 @@ class Grammar:
 
         ``rule`` picks one JSGF rule in place of all the public ones. ``level`` is as for `from_fst`.
         """
+        if not isinstance(source, str | os.PathLike):
+            raise GrammarError(
+                f"a grammar is a name or a file, not {type(source).__name__}; "
+                "make one from words with Grammar.from_words, or from an FST with Grammar.from_fst"
+            )
         name = os.fspath(source)
         if name not in BUNDLED:
             return cls(*_read_file(Path(name), lexicon, rule, level))
@@ -72,12 +77,14 @@ class Grammar:
     def from_words(cls, words: Iterable[str], *, lexicon: LexiconSource = None) -> "Grammar":
         """Any one of the words or phrases. A single string is split at its commas."""
         phrases = split_entries(words) if isinstance(words, str) else map(str, words)
-        tokens = alternatives((("word list", phrase) for phrase in phrases), "word list")
+        tokens = word_list([("word list", phrase) for phrase in phrases], "word list")
         return cls(*compile_tokens(tokens, Lexicon(lexicon)))
 
     @classmethod
     def from_transcript(cls, text: str, *, lexicon: LexiconSource = None) -> "Grammar":
         """One text as people type it. Punctuation is dropped, and a numeral may be said in any usual way."""
+        if not isinstance(text, str):
+            raise GrammarError(f"a transcript is one string, not {type(text).__name__}")
         tokens = alternatives([("transcript", text)], "transcript")
         return cls(*compile_tokens(tokens, Lexicon(lexicon), transcript=True))
 
@@ -146,6 +153,15 @@ class Grammar:
         return f"<Grammar of {self.size.words:,} words, {self.size.states:,} states, {self.size.arcs:,} arcs>"
 
 
+def _kind_of_txt(path: Path, text: str) -> str:
+    """Read as a word list, any of these would give the wrong sentences or a baffling error."""
+    if path.name.lower().endswith(".fst.txt") or looks_like_att(text):
+        return "FST"
+    if text.lstrip().startswith("#JSGF"):
+        return "JSGF"
+    return "lexicon" if looks_like_lexicon(text) else "word list"
+
+
 def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Level | None) -> Graphs:
     kind = _KINDS.get(path.suffix.lower())
     if kind is None:
@@ -153,8 +169,8 @@ def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Leve
             f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file ending in {', '.join(_KINDS)}"
         )
     text = read_text(path) if kind in ("word list", "FSG") else ""
-    if kind == "word list" and (path.name.lower().endswith(".fst.txt") or looks_like_att(text)):
-        kind = "FST"
+    if kind == "word list":
+        kind = _kind_of_txt(path, text)
     if rule is not None and kind != "JSGF":
         raise GrammarError(f"{path}: only a JSGF grammar has rules to choose from")
     if level not in (None, "words") and kind != "FST":
@@ -169,6 +185,10 @@ def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Leve
         from .jsgf import read_jsgf_file
 
         tokens = read_jsgf_file(path, rule)
+    elif kind == "lexicon":
+        own = Lexicon(path)
+        tokens = alternatives([(str(path), word) for word in own.own_words], str(path))
+        lexicon = own | Lexicon(lexicon)
     else:
         tokens = (read_fsg if kind == "FSG" else read_word_list)(text, str(path))
     return compile_tokens(tokens, Lexicon(lexicon))

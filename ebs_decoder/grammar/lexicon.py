@@ -59,6 +59,11 @@ class Lexicon:
         else:
             self._own = _pronunciations(list(_mapping_entries(source or {})))
 
+    @property
+    def own_words(self) -> tuple[str, ...]:
+        """The words of ``source``, in its order."""
+        return tuple(self._own)
+
     def pronunciations(self, word: str) -> tuple[Pronunciation, ...]:
         """Every way to say a word; none if it is unknown."""
         word = fold(word)
@@ -76,6 +81,18 @@ class Lexicon:
     def near(self, word: str) -> list[str]:
         """Up to three known words that are spelled much like ``word``, the likeliest first."""
         return near_matches(word, self._own, cmu.index())
+
+
+def looks_like_lexicon(text: str) -> bool:
+    """Whether each line is a word and its sounds, in capitals, and not a phrase such as "vitamin B"."""
+    spelled = False
+    for _, line in content_lines(text, ""):
+        fields = [field for field in _FIELD.findall(line)[1:] if not _NUMBER.fullmatch(field)]
+        names = " ".join(fields).replace("-", " ").replace("Fr", "FR").split()
+        if not names or not all(name in PHONE_NAMES or name in CLASS_NAMES for name in names):
+            return False
+        spelled |= len(names) > 1 and any(len(name) > 1 for name in names)
+    return spelled
 
 
 @lru_cache(maxsize=1 << 15)

@@ -10,7 +10,7 @@ _SUGGESTIONS = 3
 
 def near_matches(word: str, own: Collection[str], standard: Collection[str]) -> list[str]:
     """The user's ``own`` words come first, then those that keep every typed letter, then the common ones."""
-    if len(word) > _LONGEST:
+    if len(word) > _LONGEST or not any(map(str.isalpha, word)):
         return []
     matches = [edit for edit in _one_slip_from(word) if edit in own or edit in standard]
     if not matches:

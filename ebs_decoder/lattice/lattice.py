@@ -136,6 +136,8 @@ class Lattice:
         Without ``level``, a reference of class names is one of classes, and any other is one of words.
         """
         tokens = reference.split() if isinstance(reference, str) else list(reference)
+        if level != "words" and len(tokens) == 1 and set(tokens[0].split("-")) <= set(CLASSES):
+            tokens = tokens[0].split("-")  # as segmentations are printed
         if level is None:
             of_classes = not self.symbols.words or (tokens and set(tokens) <= set(CLASSES))
             level = "classes" if of_classes else "words"
@@ -150,9 +152,14 @@ class Lattice:
         Arcs that get -inf, and sentences outside the grammar, are removed.
         """
         if not callable(scorer):
+            if not hasattr(scorer, "word_graph"):
+                raise OptionError(f"rescore takes a function or a Grammar, not {type(scorer).__name__}")
             return Lattice(*intersect(self._tables, scorer.word_graph))
+        scores = [scorer(arc) for arc in self]
+        if None in scores:
+            raise OptionError("the function returned None; return 0 for an arc that it leaves alone")
         arcs = self.arcs.copy()
-        arcs["graph"] += [scorer(arc) for arc in self]
+        arcs["graph"] += scores
         return Lattice(*self._tables._replace(arcs=arcs[arcs["graph"] != -np.inf]))
 
     def to_slf(self) -> str:

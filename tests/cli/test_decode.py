@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from ebs_decoder import Decoder, Lattice, Model
+from ebs_decoder import Decoder, Lattice, Model, OptionError, decode_batch
+from ebs_decoder.corpus import read_manifest
 
 
 def test_text_is_one_line_with_the_word(ebs, seven):
@@ -149,3 +150,46 @@ def test_a_bad_option_gets_one_line(ebs, seven, arguments, cause):
     assert code != 0
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
+
+
+@pytest.mark.parametrize(("format", "name"), [("text", "seven.txt"), ("textgrid", "seven.TextGrid")])
+def test_labels_beside_the_recordings_are_not_replaced(ebs, seven, format, name):
+    shutil.copy(seven, ".")
+    assert ebs("decode", ".", "-f", format, "--output-dir", ".").code == 0
+    Path(name).write_text("corrected by hand")
+    code, _, err = ebs("decode", ".", "-f", format, "--output-dir", Path.cwd())
+    assert (code, Path(name).read_text()) == (2, "corrected by hand")
+    assert name in err
+
+
+def test_a_grammar_in_the_output_folder_is_not_replaced(ebs, seven):
+    Path("seven.txt").write_text("seven")
+    code, _, err = ebs("decode", seven, "-g", "seven.txt", "--output-dir", ".")
+    assert (code, Path("seven.txt").read_text()) == (2, "seven")
+    assert "is an input" in err
+
+
+@pytest.mark.parametrize("options", [("segment", "-m", "paper"), ("decode", "-g", "digit-classes")])
+def test_a_ctm_of_phones_that_the_result_lacks_is_refused(ebs, seven, options):
+    code, out, err = ebs(*options, seven, "-f", "ctm", "--tier", "phones")
+    assert (code, out) == (1, "")
+    assert "classes tier" in err
+
+
+def test_our_own_ctm_labels_recordings_with_spaces_in_their_names(ebs, seven):
+    shutil.copy(seven, "take 1.wav")
+    Path("manifest.tsv").write_text("audio\ntake 1.wav\n")
+    assert ebs("decode", "manifest.tsv", "--tier", "phones", "-o", "phones.ctm").code == 0
+    (utterance,) = read_manifest("manifest.tsv", labels=True)
+    assert [span.label for span in utterance.phones if span.label != "SIL"][:3] == ["S", "EH", "V"]
+
+
+def test_a_trained_model_cannot_hide_behind_a_bundled_name(ebs, examples):
+    code, _, err = ebs("train", examples, "-o", "default")
+    assert (code, Path("default").exists()) == (2, False)
+    assert "default.ebsm" in err
+
+
+def test_a_batch_of_arrays_names_the_cure(decoder):
+    with pytest.raises(OptionError, match="takes paths"):
+        list(decode_batch(decoder, [np.zeros(16000)]))

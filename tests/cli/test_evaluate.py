@@ -84,3 +84,24 @@ def test_a_timit_folder_is_scored_on_its_test_part_despite_unknown_words(tmp_pat
     assert (found.classes.total, found.classes.correct, found.classes.insertions) == (len(labels) - 1, 1, 1)
     classes_only = evaluate(tmp_path, split=None, classes_only=True).to_dict()
     assert (classes_only["recordings"], classes_only["words"], classes_only["rejection"]) == (2, None, None)
+
+
+@pytest.mark.parametrize("grammar", [None, "digit-string"])
+def test_a_numeral_is_scored_as_it_was_said(manifest, grammar):
+    found = evaluate(manifest(("digit-string", "a", "41592"), ("digit-string", "a", "41593")), grammar)
+    assert [" ".join(trial.reference) for trial in found.trials] == [
+        "four one five nine two",
+        "four one five nine three",
+    ]
+    assert [(trial.right, trial.in_grammar) for trial in found.trials] == [(True, True), (False, True)]
+
+
+def test_a_few_faultless_recordings_do_not_pass_for_certainty(manifest):
+    found = evaluate(manifest(*[("digit-string", "a", "4 1 5 9 2")] * 2), "digit-string")
+    assert found.words.accuracy == 1
+    assert found.word_interval == wilson_interval(10, 10)
+
+
+def test_a_recording_is_no_manifest(seven):
+    with pytest.raises(DataError, match="list it in a manifest"):
+        evaluate(seven)

@@ -67,10 +67,23 @@ def test_results_do_not_depend_on_how_the_bytes_arrive(ebs, speech_at):
     assert ebs("listen", "-f", "json", stdin=Trickle(data, 1001)) == whole
 
 
-def test_what_follows_a_wav_files_data_is_not_sound(ebs, speech_at):
-    samples = speech_at(16000)
-    data = encoded(samples, 16000, "WAV", "PCM_16") + encoded(samples, 16000, "RAW", "PCM_16")
-    assert heard(ebs("listen", stdin=data)) == ["zero", "seven"]
+@pytest.mark.parametrize(
+    "tags",
+    [b"", b"\0", b"\0LIST\5\0\0\0INFO!\0", b"TAG" + bytes(125), b"ID3\4\0\0\0\0\1\2" + bytes(130)],
+)
+def test_wav_files_may_follow_one_another(ebs, speech_at, tags):
+    data = encoded(np.pad(speech_at(16000), (0, 8000)), 16000, "WAV", "PCM_16") + tags
+    assert heard(ebs("listen", stdin=2 * data)) == 2 * ["zero", "seven"]
+
+
+@pytest.mark.parametrize(("format", "cause"), [("RAW", "past the length"), ("WAV", "differ in rate")])
+def test_sound_that_cannot_follow_a_wav_file_is_not_dropped_in_silence(ebs, speech_at, format, cause):
+    data = encoded(speech_at(16000), 16000, "WAV", "PCM_16") + encoded(
+        speech_at(8000), 8000, format, "PCM_16"
+    )
+    code, out, err = ebs("listen", stdin=data)
+    assert (code, [line.split("\t")[0] for line in out.splitlines()]) == (1, ["zero", "seven"])
+    assert cause in err
 
 
 def test_unusable_input_is_named(ebs, speech_at):
@@ -81,6 +94,7 @@ def test_unusable_input_is_named(ebs, speech_at):
         (wav[:30], (), "truncated"),
         (wav, ("--rate", 16000), "header says rate 8000"),
         (encoded(samples, 8000, "FLAC", "PCM_16"), (), "ebs decode -"),
+        (encoded(samples, 8000, "MP3", None), (), "ebs decode -"),
         (encoded(samples, 8000, "WAV", "IMA_ADPCM"), (), "16-bit PCM"),
         (bytes(1000), ("--rate", 0), "rate"),
     ):

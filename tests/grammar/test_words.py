@@ -176,3 +176,62 @@ def test_the_vowel_before_r_has_an_accent_variant():
 
     assert ways("four") == {"F AO R": 0, "F OW R": -0.7}
     assert ways("off") == {"AO F": 0}
+
+
+@pytest.mark.parametrize(
+    ("typed", "entries"),
+    [
+        ("100,200,300", ["100", "200", "300"]),
+        ("5,10,15,100", ["5", "10", "15", "100"]),
+        ("room 1,101,stop", ["room 1", "101", "stop"]),
+        ("1,000, 1,500,000,stop", ["1000", "1500000", "stop"]),
+    ],
+)
+def test_commas_between_numerals_separate_them(language, typed, entries):
+    assert language(Grammar.from_words(typed)) == language(Grammar.from_words(entries))
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"), [("5,10,1,000", "several ways"), ("0-9", "range"), ("1..5", "range")]
+)
+def test_ambiguous_numerals_are_refused(typed, cause):
+    with pytest.raises(GrammarError, match=cause):
+        Grammar.from_words(typed)
+
+
+@pytest.mark.parametrize("name", ["mine.txt", "mine.dict"])
+def test_a_lexicon_is_a_grammar_of_its_words(load, paths, name):
+    grammar = load(name, "zero  SIL-Fr-V-SC-V-SC-SIL\nsieben 0.5 S EH1 V AH0 N\n")
+    assert {path.text: path.sounds for path in paths(grammar)} == {
+        "zero": "[Fr] [V] [SC] [V] [SC]|",
+        "sieben": "S EH V AH N|",
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "sentences"),
+    [
+        ("vitamin B\nplan B D\n", {"vitamin b", "plan b d"}),
+        ("volume 0.5\nvolume 0.7\n", {"volume zero point five", "volume zero point seven"}),
+        ("1,500\n", {"one thousand five hundred"}),
+        ("#JSGF V1.0;\ngrammar g;\npublic <s> = yes | no;", {"yes", "no"}),
+    ],
+)
+def test_a_txt_file_is_read_as_what_it_holds(load, language, content, sentences):
+    assert set(language(load("mine.txt", content))) == sentences
+
+
+def test_weights_in_a_word_list_are_not_taken_for_words(load):
+    with pytest.raises(GrammarError, match="weight"):
+        load("mine.txt", "yes 0.8\nno 0.2\n")
+
+
+def test_arguments_of_the_wrong_kind_name_the_cure():
+    with pytest.raises(GrammarError, match="from_words"):
+        Grammar.load(["yes", "no"])
+    with pytest.raises(GrammarError, match="one string"):
+        Grammar.from_transcript(16000)
+
+
+def test_a_sign_has_no_near_matches():
+    assert Lexicon().near("?") == []

@@ -197,3 +197,8 @@ def test_a_stream_survives_bad_chunks_and_a_reused_buffer():
         with pytest.raises(AudioError, match="from 1 to 2 channels"):
             stream.feed(np.zeros((10, 2)))
     assert_near(np.concatenate([*pieces, stream.flush()]), CLEAN)
+
+
+def test_a_view_of_bytes_is_not_taken_for_eight_bit_samples():
+    with pytest.raises(AudioError, match="bytes are not samples"):
+        load_audio(memoryview(bytes(3200)), 16000)

@@ -161,3 +161,13 @@ def test_bad_requests_are_refused(spoken):
     with pytest.raises(LatticeError, match="vowel"):
         spoken.oracle("SIL vowel", "classes")
     assert spoken.oracle("NINE two").errors == spoken.oracle("SIL SC V V SC ST V").errors == 0
+
+
+def test_the_oracle_takes_a_class_string_as_it_is_printed(spoken):
+    assert spoken.oracle("-".join(spoken.best_path().classes))[1] == 0
+
+
+@pytest.mark.parametrize("scorer", ["digits", lambda arc: None])
+def test_a_scorer_of_the_wrong_kind_is_named(spoken, scorer):
+    with pytest.raises(OptionError):
+        spoken.rescore(scorer)
