@@ -47,7 +47,8 @@ _SILENCE_RANGE = 50
 _HIGH_BAND_DROP = 18  # how far below the level E[F3,fs/2] is referred
 _NO_BACKGROUND = -200
 _SYLLABLE_SLOPE = 0.1  # a frame
-_LEAST_SYLLABLE_DEPTH = 10
+_LEAST_SYLLABLE_DEPTH = 30
+_FADE_SHARE = 0.7  # of a fall in 100 to 400 Hz, which is taken off the syllabic bands' fall
 _LARGEST_PEAK_RATIO = 40
 
 _BACKGROUND_BANDS = ((100, 4000), (0, TYPICAL_F3 - 1000), (TYPICAL_F3, 8000))
@@ -87,7 +88,7 @@ def acoustic_parameters(samples: Floats) -> Floats:
         short_time.zero_crossing_rate(change, short_time.HIGH_PASS_FILTER),
         low - high,
         np.maximum(_decibels(fixed[:, 0]) - level[:, 0], -RANGE),
-        *_syllabic_position(fixed[:, 1:]).T,
+        *_syllabic_position(fixed).T,
         *_onset_and_offset(channels, level - RANGE),
         high,
     )
@@ -134,11 +135,15 @@ def _peak_ratio(power: Floats) -> Floats:
 
 
 def _syllabic_position(bands: Floats) -> Floats:
-    """0 at the nearest syllabic peak, falling towards -1 at the nearest dip."""
+    """For each band but the first: 0 at the nearest syllabic peak, and lower towards the nearest dip.
+
+    A consonant keeps its energy in the first, lowest band. A fading vowel loses that too, and counts less.
+    """
     contour = smoothed(_decibels(bands), 2)
     peak = nearest_peak(contour, _SYLLABLE_REACH, _SYLLABLE_SLOPE)
     dip = -nearest_peak(-contour, _SYLLABLE_REACH, _SYLLABLE_SLOPE)
-    return np.maximum(contour - peak, -RANGE) / (np.minimum(peak - dip, RANGE) + _LEAST_SYLLABLE_DEPTH)
+    fall, depth = np.maximum(contour - peak, -RANGE), np.minimum(peak - dip, RANGE)
+    return (fall[:, 1:] - _FADE_SHARE * fall[:, :1]) / (depth[:, 1:] + _LEAST_SYLLABLE_DEPTH)
 
 
 def _onset_and_offset(channels: Floats, floor: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,5 @@
 """Training the papers' four SVMs with scikit-learn."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,7 @@ from ..grammar import Lexicon
 from ..phonetics import CLASSES, SILENCE
 from .calibration import calibrate
 from .paper_clips import FRAME_SECONDS, Clip, training_clips
-from .paper_topology import Durations, paper_topology
+from .paper_topology import paper_topology
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
 FOLDS = 3
@@ -37,6 +36,7 @@ TUNING = Tuning(
 )
 
 _UNLABELLED = -1
+_AS_GOOD = 0.01  # of gammas this close in accuracy the lowest wins: its margins are more graded
 _EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
 _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
@@ -54,7 +54,7 @@ class Frames:
     elapsed: np.ndarray  # (frames,) how many frames of its segment come before
     remaining: np.ndarray  # (frames,) and how many after
     speakers: np.ndarray  # (frames,) numbered from 0
-    durations: Durations
+    clip_lengths: np.ndarray  # (frames,) how many frames its clip has
     clips: int
 
 
@@ -84,18 +84,17 @@ def fit_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[S
 def _gather(clips: Sequence[Clip]) -> Frames:
     parameters = [acoustic_parameters(clip.samples) for clip in clips]
     labels = []
-    durations = defaultdict(list)
     for clip, values in zip(clips, parameters, strict=True):
         labels.append(np.full((3, len(values)), _UNLABELLED, np.int32))
         for span in clip.spans:
             rows = np.array(clip.frames(span), np.intp)
             labels[-1][0, rows] = CLASSES.index(span.label)
             labels[-1][1:, rows] = rows - rows[:1], rows[-1:] - rows
-            durations[span.label, span.phone].append(len(rows))
     speakers = np.unique([clip.utterance.speaker for clip in clips], return_inverse=True)[1]
     classes, elapsed, remaining = np.hstack(labels)
-    speakers = np.repeat(speakers, list(map(len, parameters)))
-    return Frames(np.vstack(parameters), classes, elapsed, remaining, speakers, dict(durations), len(clips))
+    lengths = list(map(len, parameters))
+    speakers, clip_lengths = np.repeat([speakers, lengths], lengths, axis=1)
+    return Frames(np.vstack(parameters), classes, elapsed, remaining, speakers, clip_lengths, len(clips))
 
 
 def _teachable(node: Node, frames: Frames) -> np.ndarray:
@@ -143,7 +142,7 @@ def _fit(frames: Frames, seed: int, progress: Callable[[str], None]) -> Model:
         hierarchy=Hierarchy(),
         platt=np.array(platt, np.float32).T,
         log_priors=np.log(counts / counts.sum()).astype(np.float32),
-        topology=paper_topology(frames.durations),
+        topology=paper_topology(),
         tuning=TUNING,
         notes={
             "recipe": "paper",
@@ -160,23 +159,15 @@ def _fit(frames: Frames, seed: int, progress: Callable[[str], None]) -> Model:
 def _fit_node(
     node: Node, frames: Frames, folds: np.ndarray, random: np.random.Generator
 ) -> tuple[Svm, tuple[float, float], dict[str, Any]]:
-    """The SVM with the best held-out gamma, Platt's slope and offset from its held-out margins, and notes."""
-    teachable = _teachable(node, frames)
-    pools = [
-        np.flatnonzero(teachable & np.isin(frames.classes, [CLASSES.index(label) for label in side]))
-        for side in (node.present, node.absent)
-    ]
-    drawn = [random.permutation(pool)[:SAMPLES_PER_SIDE] for pool in pools]
-    rows = np.concatenate(drawn)
-    inputs, present = node.inputs(frames.parameters)[rows], np.arange(len(rows)) < len(drawn[0])
+    """The SVM with the cross-validated gamma, Platt's slope and offset from held-out margins, and notes."""
+    rows, weights = _draw(node, frames, random)
+    inputs = node.inputs(frames.parameters)[rows]
+    present = np.isin(frames.classes[rows], [CLASSES.index(label) for label in node.present])
 
     gammas: list[float | None] = [None] if node.linear else [gamma / node.width for gamma in GAMMAS]
     trials = [_held_out_margins(inputs, present, folds[rows], gamma) for gamma in gammas]
     accuracies = [float(np.mean((margins > 0) == present)) for margins in trials]
-    best = int(np.argmax(accuracies))
-
-    # The sides were drawn in equal numbers; the weights give them back their natural odds.
-    weights = np.where(present, *(len(pool) / len(draw) for pool, draw in zip(pools, drawn, strict=True)))
+    best = int(np.argmax(np.array(accuracies) >= max(accuracies) - _AS_GOOD))
     platt = LogisticRegression().fit(trials[best][:, None], present, weights / weights.mean())
     notes = {
         "gamma": gammas[best],
@@ -184,6 +175,22 @@ def _fit_node(
         "held_out_accuracy": np.round(accuracies, 4).tolist(),
     }
     return fit_svm(inputs, present, gammas[best])[0], (platt.coef_[0, 0], platt.intercept_[0]), notes
+
+
+def _draw(node: Node, frames: Frames, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Frames to learn from, and weights that give the classes back their natural odds.
+
+    The classes of a side share its frames equally, and a lone word has the chance that a sentence has.
+    """
+    teachable = _teachable(node, frames)
+    rows, weights = [], []
+    for side in (node.present, node.absent):
+        for label in side:
+            pool = np.flatnonzero(teachable & (frames.classes == CLASSES.index(label)))
+            order = np.argsort(random.exponential(frames.clip_lengths[pool]))
+            rows.append(pool[order[: SAMPLES_PER_SIDE // len(side)]])
+            weights.append(np.full(len(rows[-1]), len(pool) / len(rows[-1])))
+    return np.concatenate(rows), np.concatenate(weights)
 
 
 def _held_out_margins(

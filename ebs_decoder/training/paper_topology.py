@@ -1,98 +1,107 @@
-"""How the paper model spells each phone: as its classes, with durations from the training labels.
+"""How the paper model spells each phone: as the classes that the four SVMs hear in it, and for how long.
 
-All vowels are spelled alike, and so are all sonorant consonants: the four SVMs cannot tell them apart.
-Weights are natural logs on the scale of the model's scores.
+Phones of a group are spelled alike. Weights are natural logs on the scale of the model's scores.
+docs/paper-model.md says how they were fitted.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-import numpy as np
-
-from ..phonetics import (
-    AFFRICATES,
-    CLASSES,
-    FRICATIVES,
-    PHONES,
-    SILENCE,
-    SONORANT_CONSONANTS,
-    STOPS,
-    VOWELS,
-    class_symbol,
-)
+from ..phonetics import AFFRICATES, CLASSES, SILENCE, class_symbol
 from ..topology import Piece, Realisation, State, Topology
 
-#: The lengths in frames of each (class, phone) in the labels.
-Durations = Mapping[tuple[str, str], Sequence[int]]
-Ways = list[tuple[tuple[Piece, ...], float]]
 
-_SIBILANTS = ("S", "SH", "Z", "ZH")
-_VOICELESS_STOPS = ("K", "P", "T")
-
-_BRIEF = -1.6  # a phone shorter than its median
-_NO_CLOSURE = -0.4
-_NO_BURST = -0.8
-# Each frame past the minimum. Weak fricatives pay most, or they would soak up background noise.
-_VOWEL_LOOP, _SONORANT_LOOP, _WEAK_FRICATIVE_LOOP, _ASPIRATION_LOOP = -0.032, -0.016, -0.04, -0.04
-_TAIL_FRAMES = 4  # the least off-glide or aspiration
-#: The fewest frames and the weight of a class on its own. The SVMs miss consonants and invent bursts.
-_CLASS_SYMBOLS = {SILENCE: (4, 0.0), "V": (4, 0.06), "SC": (4, 0.12), "ST": (3, -0.08), "Fr": (8, -0.06)}
+class Spelling(NamedTuple):
+    #: Each way to say the phone, and its weight. "SC6 Fr4" is at least 6 frames of SC and then 4 of Fr.
+    ways: Mapping[str, float]
+    #: By class, the weight of each frame past the least.
+    loops: Mapping[str, float]
+    #: Classes that stand in for one of the phone's own, which results report in their place.
+    stand_ins: Mapping[str, str] = {}
 
 
-def paper_topology(durations: Durations) -> Topology:
-    """Spell every symbol of ``phonetics.SYMBOLS``. Each class must occur in ``durations``."""
-    topology = {
-        phone: tuple(Realisation(pieces, weight, phone) for pieces, weight in ways)
-        for phones, ways in _spell_phones(durations)
-        for phone in phones
-    }
-    for label, (frames, weight) in _CLASS_SYMBOLS.items():
-        pieces = [_piece(label, frames)]
-        if label == "ST":
-            pieces.append(_aspirated(pieces[0], 1, _ASPIRATION_LOOP))
-        topology[class_symbol(label)] = tuple(Realisation((piece,), weight) for piece in pieces)
-    return topology
+_PHONES: Mapping[Sequence[str], Spelling] = {
+    # A pause may hold a stray sound.
+    (SILENCE,): Spelling(
+        {"SIL4": 0.0, "V4 SIL12": -0.55, "SC4 SIL12": -0.7, "Fr4 SIL12": -0.8, "SIL20 V4 SIL12": -1.05,
+         "SIL30 Fr4": -1.1},
+        {SILENCE: 0.0, "V": -0.034, "SC": -0.032, "Fr": -0.072},
+        dict.fromkeys(("V", "SC", "Fr"), SILENCE),
+    ),
+    # A vowel's off-glide or fade is heard as SC: briefly, unless the vowel is rounded.
+    ("AA", "AE", "AH", "AY", "EY", "IY"): Spelling(
+        {"V6": -0.45, "V14": -0.05, "V24": -0.05, "V14 SC4": -0.55, "V24 SC4": 0.4},
+        {"V": -0.016, "SC": -0.056},
+    ),
+    ("EH", "IH", "UH"): Spelling({"V6": -0.6, "V14": -0.1, "V14 SC4": 0.55}, {"V": -0.031, "SC": -0.066}),
+    ("AO", "AW", "ER", "OW", "OY", "UW"): Spelling(
+        {"V6": -1.4, "V14": -0.9, "V24": -0.55, "V14 SC4": -0.05, "V24 SC4": 0.3},
+        {"V": -0.016, "SC": -0.01},
+    ),
+    ("M", "N", "NG", "W", "Y"): Spelling({"SC3": -1.2, "SC8": -0.55, "SC14": 0.2}, {"SC": 0.008}),
+    ("L", "R"): Spelling({"SC3": -0.8, "SC8": 0.15}, {"SC": -0.013}),
+    # Trimming or a narrow band may leave only a trace of a fricative.
+    ("S", "SH"): Spelling({"Fr1": -1.35, "Fr10": -1.2, "Fr22": -0.1}, {"Fr": -0.01}),
+    ("F", "HH", "TH"): Spelling(
+        {"Fr1": -0.8, "Fr6": -0.4, "Fr14": 0.0, "ST4": -1.4}, {"Fr": -0.032, "ST": -0.018}, {"ST": "Fr"}
+    ),
+    # A voiced fricative starts as a murmur, and a weak one may all but close.
+    ("Z", "ZH"): Spelling(
+        {"Fr1": -0.85, "Fr8": -0.9, "Fr16": -0.35, "SC6 Fr6": -0.4},
+        {"Fr": -0.012, "SC": -0.014},
+        {"SC": "Fr"},
+    ),
+    ("DH", "V"): Spelling(
+        {"Fr1": -0.45, "Fr6": -0.75, "SC3 Fr3": -0.55, "SC3 SIL3 Fr3": 0.35},
+        {"Fr": -0.049, "SC": -0.024, SILENCE: -0.016},
+        {"SC": "Fr", SILENCE: "Fr"},
+    ),
+    # A voiced closure is heard as SC. The stop SVM knows only bursts, so aspiration is heard as Fr.
+    ("B", "D", "G"): Spelling(
+        {"SIL6 ST2": -0.25, "SC6 ST2": 0.15, "ST2": -0.75, "SIL6": -0.85},
+        {SILENCE: -0.012, "SC": -0.037, "ST": 0.062},
+        {"SC": SILENCE},
+    ),
+    ("K", "P", "T"): Spelling(
+        {"SIL6 ST3 Fr6": 0.25, "SIL6 ST3": -0.85, "SIL12 Fr6": -0.65, "ST3 Fr6": -0.3, "ST3": -0.85,
+         "SIL6": -0.95},
+        {SILENCE: -0.003, "ST": 0.028, "Fr": -0.058},
+        {"Fr": "ST"},
+    ),
+    AFFRICATES: Spelling(
+        {"SIL6 ST2 Fr6": -0.05, "ST2 Fr6": -0.85}, {SILENCE: -0.016, "ST": -0.005, "Fr": -0.017}
+    ),
+}  # fmt: skip
+
+#: A class on its own. The SVMs miss short sonorants and invent frication.
+_CLASSES = {
+    SILENCE: Spelling({"SIL2": 0.14}, {SILENCE: 0.0}),
+    "V": Spelling({"V6": 0.13}, {"V": 0.0}),
+    "SC": Spelling({"SC6": 0.12}, {"SC": 0.0}),
+    "ST": Spelling({"ST3": -0.01, "ST3 Fr1": -0.01}, {"ST": 0.0, "Fr": -0.03}, {"Fr": "ST"}),
+    "Fr": Spelling({"Fr10": -0.13}, {"Fr": -0.02}),
+}
 
 
-def _spell_phones(durations: Durations) -> list[tuple[Sequence[str], Ways]]:
-    def lasting(label: str, percentile: float, loop: float = 0.0, phones: Collection[str] = PHONES) -> Piece:
-        of_class = {phone: lengths for (name, phone), lengths in durations.items() if name == label}
-        pools = [of_class[phone] for phone in phones if phone in of_class] or list(of_class.values())
-        return _piece(label, int(np.percentile(np.concatenate(pools), percentile)), loop)
-
-    def usual_or_brief(label: str, loop: float, phones: Collection[str]) -> Ways:
-        return [((lasting(label, 50, loop, phones),), 0.0), ((lasting(label, 5, loop, phones),), _BRIEF)]
-
-    closure = lasting(SILENCE, 25, phones=STOPS)
-
-    def released(*release: Piece) -> Ways:
-        return [((closure, *release), 0.0), (release, _NO_CLOSURE)]
-
-    unreleased: Ways = [((closure,), _NO_BURST)]
-    short_burst, long_burst, frication = lasting("ST", 5), lasting("ST", 65), lasting("Fr", 5)
-    off_glide = lasting("V", 50, _VOWEL_LOOP), _piece("SC", _TAIL_FRAMES, _SONORANT_LOOP)
-    weak_fricatives = [phone for phone in FRICATIVES if phone not in _SIBILANTS]
-    voiced_stops = [phone for phone in STOPS if phone not in _VOICELESS_STOPS]
-    return [
-        ((SILENCE,), [((lasting(SILENCE, 5),), 0.0)]),
-        (VOWELS, [*usual_or_brief("V", _VOWEL_LOOP, VOWELS), (off_glide, 0.0)]),
-        (SONORANT_CONSONANTS, usual_or_brief("SC", _SONORANT_LOOP, SONORANT_CONSONANTS)),
-        (_SIBILANTS, usual_or_brief("Fr", 0.0, _SIBILANTS)),
-        (weak_fricatives, [((lasting("Fr", 5, _WEAK_FRICATIVE_LOOP),), 0.0)]),
-        (voiced_stops, released(short_burst) + unreleased),
-        (
-            _VOICELESS_STOPS,
-            released(long_burst) + released(_aspirated(long_burst, _TAIL_FRAMES)) + unreleased,
-        ),
-        (AFFRICATES, released(short_burst, frication)),
-    ]
+def paper_topology() -> Topology:
+    """Spell every symbol of ``phonetics.SYMBOLS``."""
+    phones = {phone: _realisations(spelling, phone) for group, spelling in _PHONES.items() for phone in group}
+    return phones | {class_symbol(label): _realisations(each, None) for label, each in _CLASSES.items()}
 
 
-def _piece(label: str, frames: int, loop: float = 0.0) -> Piece:
-    """At least ``frames`` of one class."""
-    unit = CLASSES.index(label)
-    return Piece(label, (State(unit, None),) * (frames - 1) + (State(unit, loop),))
+def _realisations(spelling: Spelling, phone: str | None) -> tuple[Realisation, ...]:
+    return tuple(Realisation(_pieces(way, spelling), weight, phone) for way, weight in spelling.ways.items())
 
 
-def _aspirated(burst: Piece, frames: int, loop: float = 0.0) -> Piece:
-    """The stop SVM knows only bursts, so aspiration scores as frication. It is still part of the stop."""
-    return Piece(burst.label, burst.states + _piece("Fr", frames, loop).states)
+def _pieces(way: str, spelling: Spelling) -> tuple[Piece, ...]:
+    def states(heard: str, frames: str) -> list[State]:
+        unit = CLASSES.index(heard)
+        return [State(unit, None)] * (int(frames) - 1) + [State(unit, spelling.loops[heard])]
+
+    runs = re.findall(r"([A-Za-z]+)(\d+)", way)
+    return tuple(
+        Piece(label, tuple(state for run in group for state in states(*run)))
+        for label, group in groupby(runs, lambda run: spelling.stand_ins.get(run[0], run[0]))
+    )

@@ -16,7 +16,7 @@ from ebs_decoder.acoustic.parameters import PARAMETER_NAMES
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import read_manifest
 from ebs_decoder.errors import ModelError
-from ebs_decoder.phonetics import PHONE_CLASSES, SYMBOLS
+from ebs_decoder.phonetics import PHONE_CLASSES, SYMBOLS, VOWELS
 from ebs_decoder.scoring import class_string, count_errors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -99,6 +99,17 @@ def test_every_symbol_is_spelled_and_every_phone_as_its_classes(model):
     assert ["V", "SC"] in [[piece.label for piece in way.pieces] for way in model.topology["OW"]]
 
 
+def test_a_class_that_stands_in_for_another_is_reported_as_the_phones_own(model):
+    for phone in set(PHONE_CLASSES) - set(VOWELS):
+        labels = {piece.label for way in model.topology[phone] for piece in way.pieces}
+        assert labels == set(PHONE_CLASSES[phone])
+
+
+@pytest.mark.parametrize("word", ["zero", "two", "three", "five", "six", "seven", "eight", "oh"])
+def test_clean_digits_are_right(model, examples, word):
+    assert Decoder(model=model).decode(examples / f"{word}.wav").text == word
+
+
 def test_one_and_nine_tie(model, voice):
     result = Decoder(model=model).decode(voice[:16000], 16000, n_best=11)
     scores = {hypothesis.text: hypothesis.score for hypothesis in result.hypotheses}
@@ -148,3 +159,13 @@ def test_broad_classes_reach_the_papers_figures(model, speech):
 def test_half_of_real_digits_are_right(model, speech):
     decoder, rows = Decoder(model=model), read_manifest(speech / "dev/digits-16k/manifest.tsv")
     assert np.mean([decoder.decode(row.audio).text == row.text for row in rows]) >= 0.5
+
+
+def test_the_grammar_corrects_a_z_that_is_heard_as_a_sonorant(model, speech):
+    """Figure 2 of the paper on constrained decoding."""
+    decoder, zero = Decoder("digit-classes", model), speech / "dev/digits-8k/audio/0_jackson_35.flac"
+    free, constrained = (
+        "-".join(each.label for each in decoder.segment(zero, constrained=flag).segmentations[0].segments)
+        for flag in (False, True)
+    )
+    assert (free, constrained) == ("SC-V-SC-V-SC-SIL", "Fr-V-SC-V-SC-SIL")

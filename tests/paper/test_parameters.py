@@ -131,13 +131,18 @@ def test_a_loud_sound_ahead_is_no_offset():
 
 
 @pytest.mark.parametrize(("name", "hz"), [("E[640,2800]", 1000), ("E[2000,3000]", 2500)])
-def test_syllabic_normalisation_uses_the_nearest_peak_and_dip(name, hz):
-    """A dip of 20 dB reads the same in a loud syllable and a quiet one: -20 / (20 + 10)."""
+@pytest.mark.parametrize(("fades", "expected"), [(False, -0.4), (True, -0.12)])
+def test_syllabic_normalisation_uses_the_nearest_peak_and_dip(name, hz, fades, expected):
+    """A dip of 20 dB reads the same in a loud syllable and a quiet one: -20 / (20 + 30).
+
+    If the lowest band falls with it, as when a vowel fades, only 0.3 of the dip counts.
+    """
     syllables = [(0, 0.3), (-20, 0.06), (0, 0.3), (-25, 0.3), (-45, 0.06), (-25, 0.3)]
     envelope = np.concatenate([np.full(round(seconds * RATE), 10 ** (db / 20)) for db, seconds in syllables])
-    values = measure(envelope * tone(hz, seconds=len(envelope) / RATE))[name]
+    formant, murmur = (tone(each, db, len(envelope) / RATE) for each, db in ((hz, 0), (250, -20)))
+    values = measure(envelope * formant + (envelope if fades else 1) * murmur)[name]
     assert values[[30, 165]] == pytest.approx(0, abs=0.01)
-    assert values[[66, 198]] == pytest.approx(-2 / 3, abs=0.03)
+    assert values[[66, 198]] == pytest.approx(expected, abs=0.02)
 
 
 def test_a_constant_measures_as_zeros_do():
