@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from .confidence import sentence_confidence, word_confidences, word_measures
 from .evidence import Evidence
 from .grammar import Grammar
 from .phone_graph import free_loop
-from .phonetics import CLASSES, PHONES, class_symbol
+from .phonetics import CLASSES, PHONES, SONORANT_CLASSES, class_symbol
 from .posteriors import spell
 from .results import DecodeResult, Hypothesis, Segmentation, SegmentResult, Status
-from .search import Distinct, Graph, NoPathError, StatePath, Trellis, search
+from .search import Distinct, Graph, NoPathError, Search, StatePath, Trellis, search
 from .topology import Topology
 
 _SHORTEST_SPEECH_SECONDS = 0.03
+_MOST_FLOAT32_SCORES = 1 << 24  # about 20 minutes; more are kept as float16, which is good to 0.1%
+_BLOCK_FRAMES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +87,8 @@ class Inventory:
         scale, shift = self.tuning.acoustic_scale, self._shifts[constrained]
         log_posteriors *= scale
         log_posteriors -= shift
+        if log_posteriors.size > _MOST_FLOAT32_SCORES:
+            log_posteriors = log_posteriors.astype(np.float16)  # type: ignore[assignment]
         return Evidence(
             log_posteriors, scale, shift, self.hierarchy, loudness, self.frame_step, duration, first_frame
         )
@@ -109,10 +114,10 @@ class Engine:
         hypotheses = tuple(
             [self._hypothesis(path, trellis, competitor, evidence) for path in trellis.n_best(n_best)]
         )
-        status: Status = "ok"
-        if not hypotheses[0].text or hypotheses[0].confidence < self.inventory.tuning.threshold:
-            status = "no_match" if _has_speech(competitor, evidence) else "no_speech"
-        elif evidence.is_flat():  # even a forced choice needs something to choose by
+        threshold, best = self.inventory.tuning.threshold, hypotheses[0]
+        status: Status = "ok" if best.text and best.confidence >= threshold else "no_match"
+        is_forced = status == "ok" and not threshold  # but even a forced choice needs some signal
+        if evidence.is_flat() or not (is_forced or _has_speech(competitor, evidence)):
             status = "no_speech"
         return DecodeResult(
             audio=name, status=status, duration=evidence.duration, hypotheses=hypotheses,
@@ -135,13 +140,13 @@ class Engine:
 
     def compete(self, evidence: Evidence) -> StatePath:
         """The best path with no grammar at all."""
-        return search(self.inventory.competitor, evidence.scores, lattice_beam=0).best
+        return _search_scores(self.inventory.competitor, evidence.scores, lattice_beam=0).best
 
     def _search(self, graph: Graph, evidence: Evidence) -> Trellis | None:
         tuning = self.inventory.tuning
         lattice_beam = tuning.lattice_beam if graph.words else tuning.segment_lattice_beam
         try:
-            return search(
+            return _search_scores(
                 graph,
                 evidence.scores,
                 beam=tuning.beam,
@@ -169,7 +174,19 @@ class Engine:
         )
 
 
+def _search_scores(graph: Graph, scores: np.ndarray, **options: Any) -> Trellis:
+    """Half-precision scores go in by blocks, so that they are never all widened at once."""
+    if scores.dtype == np.float32:
+        return search(graph, scores, **options)
+    blocks = partial(np.array_split, scores, len(scores) // _BLOCK_FRAMES + 1)
+    running = Search(graph, replay=blocks, **options)
+    for block in blocks():
+        running.step(block)
+    return running.end()
+
+
 def _has_speech(path: StatePath, evidence: Evidence) -> bool:
     """Whether a free path holds a vowel or a sonorant consonant. Clicks and hiss alone are not speech."""
-    voiced = [end - start for label, start, end in path.class_spans() if label in ("V", "SC")]
-    return sum(voiced) * evidence.frame_step > _SHORTEST_SPEECH_SECONDS
+    pieces = zip(*(path.pieces[name].tolist() for name in ("label", "start", "end")), strict=True)
+    voiced = sum([end - start for label, start, end in pieces if label in SONORANT_CLASSES])
+    return voiced * evidence.frame_step > _SHORTEST_SPEECH_SECONDS

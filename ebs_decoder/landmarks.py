@@ -13,6 +13,7 @@ from .search import StatePath
 
 _EDGES = {"V": "vowel", "SC": "sonorant_consonant", "Fr": "fricative"}
 _INSET_SECONDS = 0.01  # an edge's features are read this far inside its segment
+_BATCH = 512  # an hour's landmarks at once would take 200 MB
 _SMOOTHING_SECONDS = 0.03  # longer than a pitch period
 
 
@@ -69,13 +70,13 @@ def _level(path: StatePath, evidence: Evidence, start: int, end: int, label: str
     return np.convolve(around, np.ones(2 * reach + 1), "valid")
 
 
-def _features(path: StatePath, evidence: Evidence, frames: np.ndarray) -> list[dict[str, float]]:
+def _features(path: StatePath, evidence: Evidence, frames: np.ndarray) -> Iterator[dict[str, float]]:
     tree = evidence.hierarchy
     if tree is None:
-        return [{} for _ in frames]
-    rows = evidence.feature_probabilities(frames).round(4)
-    units = path.units[frames].tolist()
-    return [
-        {name: row.item(fork) for name, fork in tree.named_forks[unit]}
-        for unit, row in zip(units, rows, strict=True)
-    ]
+        yield from ({} for _ in frames)
+        return
+    for first in range(0, len(frames), _BATCH):
+        batch = frames[first : first + _BATCH]
+        rows = evidence.feature_probabilities(batch).round(4)
+        for unit, row in zip(path.units[batch].tolist(), rows, strict=True):
+            yield {name: row.item(fork) for name, fork in tree.named_forks[unit]}

@@ -2,6 +2,7 @@
 
 SILENCE = "SIL"
 CLASSES = (SILENCE, "V", "SC", "ST", "Fr")
+SONORANT_CLASSES = (CLASSES.index("V"), CLASSES.index("SC"))
 
 VOWELS = ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
 SONORANT_CONSONANTS = ("L", "M", "N", "NG", "R", "W", "Y")

@@ -86,4 +86,6 @@ def train(
             progress=show,
         )
     trained.save(output)
-    emit(f"{output}: trained on {len(utterances):,} recordings; use it with --model {output}\n")
+    for place in trained.notes.get("left_out", ()):
+        warn(f"{place}: left out, as its transcript does not fit its recording")
+    emit(f"{output}: trained on {trained.notes['utterances']:,} recordings; use it with --model {output}\n")

@@ -143,7 +143,9 @@ class Trellis:
         )
         while True:
             if beam > window.kept:
-                window = self._run(window.beam, window.max_active, min(2 * beam, widest))
+                settings = window.beam, window.max_active, min(2 * beam, widest)
+                del window  # before the next is built, as it is large for a long recording
+                window = self._run(*settings)
             found = window.harvest(beam + ROUNDING, openings=NO_OPENING if words_only else EVERY_OPENING)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
             if len(ranking) in (0, n) or beam >= widest:

@@ -40,6 +40,10 @@ class Recording:
     transcript: Grammar | None
     weight: float
 
+    @property
+    def place(self) -> str:
+        return _place(self.utterance)
+
     @cached_property
     def spectra(self) -> np.ndarray:
         return pack_spectra(self.samples)
@@ -95,7 +99,7 @@ def load_recordings(utterances: Sequence[Utterance], lexicon: Lexicon, progress:
             weight = repeats[utterance.words] ** -0.22 if utterance.words else 1.0
             recordings.append(Recording(utterance, samples, _transcript(utterance, samples, lexicon), weight))
         except EbsError as error:
-            problems.append(f"{utterance.origin or utterance.audio}: {' '.join(str(error).split())}")
+            problems.append(f"{_place(utterance)}: {' '.join(str(error).split())}")
     if problems:
         raise DataError("\n".join([f"{len(problems)} of {len(utterances)} rows cannot be used:", *problems]))
     if not recordings:
@@ -122,6 +126,10 @@ def _transcript(utterance: Utterance, samples: Floats, lexicon: Lexicon) -> Gram
             return None
         raise
     return transcript
+
+
+def _place(utterance: Utterance) -> str:
+    return utterance.origin or str(utterance.audio)
 
 
 def _frame(seconds: float) -> int:

@@ -94,3 +94,18 @@ def test_a_long_recording_gives_the_words_of_its_pieces(clip):
         Decoder("digit-string").decode(samples, RATE).text.split()
         == ["four", "one", "five", "nine", "two"] * 12
     )
+
+
+def test_scores_kept_at_half_precision_give_the_same_result(clip, monkeypatch):
+    decoder, samples = Decoder("digit-string"), np.tile(clip("digit-string"), 25)
+    exact = decoder.decode(samples, RATE, n_best=2).hypotheses[0]
+    monkeypatch.setattr("ebs_decoder.engine._MOST_FLOAT32_SCORES", 0)
+    result = decoder.decode(samples, RATE, n_best=2)
+    rounded = result.hypotheses[0]
+    assert (rounded.text, len(result.hypotheses), len(rounded.landmarks)) == (
+        exact.text,
+        2,
+        len(exact.landmarks),
+    )
+    assert rounded.score != exact.score
+    assert (rounded.score, rounded.confidence) == pytest.approx((exact.score, exact.confidence), rel=1e-3)

@@ -31,9 +31,10 @@ def non_speech():
     }
 
 
+@pytest.mark.parametrize("model", ["default", "paper"])
 @pytest.mark.parametrize("name", non_speech())
-def test_sounds_that_are_not_speech_are_no_digit(decoder, name):
-    result = decoder.decode(non_speech()[name], RATE)
+def test_sounds_that_are_not_speech_are_no_digit(model, name):
+    result = Decoder(model=model).decode(non_speech()[name], RATE)
     assert result.status in ("no_match", "no_speech")
     assert result.text is None
 

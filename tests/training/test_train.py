@@ -35,6 +35,17 @@ def test_adapting_raises_the_scores_of_what_was_taught(examples, tmp_path, decod
     assert np.mean(gains) > 0.1
 
 
+def test_a_wrong_transcript_is_left_out_and_named(utterances):
+    wrong = replace(utterances[6], text="two")
+    model = train([wrong, utterances[7]])
+    assert model.notes["left_out"] == [wrong.origin]
+    np.testing.assert_array_equal(
+        model.svms.layers[-1].weights, train([utterances[7]]).svms.layers[-1].weights
+    )
+    with pytest.raises(DataError, match="no transcript fits"):
+        train([wrong])
+
+
 def test_labels_alone_will_do(utterances, decoder):
     def labelled(utterance):
         phones = decoder.align(utterance.audio, utterance.text).hypotheses[0].phones
