@@ -32,7 +32,7 @@ TUNING = Tuning(
     beam=10.0,
     lattice_beam=2.5,
     segment_lattice_beam=0.5,
-    threshold=0.03,
+    threshold=0.07,
 )
 
 _UNLABELLED = -1
