@@ -21,7 +21,7 @@ from .recordings import Progress, Recording, counted
 STEPS = 16_000
 TUNING = Tuning(
     acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.3, switch_penalty=0.2, word_penalty=4.0,
-    beam=16.0, lattice_beam=6.0, segment_lattice_beam=3.0, threshold=0.15,
+    beam=16.0, lattice_beam=6.0, segment_lattice_beam=3.0, threshold=0.12,
 )  # fmt: skip
 _FIRST_ROUND_SHARE = 0.1
 _SVM_COST = 0.1

@@ -120,8 +120,8 @@ def test_five_classes_return_both_one_and_nine(clip):
 
 @pytest.mark.parametrize("model", ["default", "paper"])
 def test_class_level_grammars_work_under_both_models(clip, model):
-    best = Decoder("digit-classes", model).decode(clip("seven"), RATE).hypotheses[0]
-    assert (best.text, "-".join(s.label for s in best.segments)) == ("seven", "SIL-Fr-V-Fr-V-SC-SIL")
+    best = Decoder("digit-classes", model).decode(clip("six"), RATE).hypotheses[0]
+    assert (best.text, "-".join(s.label for s in best.segments)) == ("six", "SIL-Fr-V-SIL-ST-Fr-SIL")
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
