@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import peer
+import soxr
 from common import Clip, load_clips, print_table, vocabulary, words_of
 
 from ebs_decoder import Decoder, Grammar
@@ -69,10 +70,19 @@ def clean_rows(dev: Path, model: str, with_peer: bool):
 
 
 def babble(dev: Path) -> np.ndarray:
-    """Many people talking at once. Training mixes in no speech of any kind."""
+    """Many people talking at once, none of whom is in the training data."""
     sentences = [load_audio(clip.samples, clip.rate).samples for clip in load_clips(dev / "timit")]
     speech = np.concatenate([sentence / sentence.std() for sentence in sentences])
     return sum(np.roll(speech, i * len(speech) // TALKERS) for i in range(TALKERS))
+
+
+def music() -> np.ndarray:
+    """A new chord of three plucked notes, four times a second. Training has nothing like it."""
+    random, seconds = np.random.default_rng(0), np.arange(SAMPLE_RATE // 4) / SAMPLE_RATE
+    harmonics = np.arange(1, 7)[:, None, None]
+    chords = 130 * 2 ** (random.integers(27, size=(240, 3, 1)) / 12)
+    waves = (np.sin(2 * np.pi * harmonics * notes * seconds) / harmonics for notes in chords)
+    return np.concatenate([wave.sum(axis=(0, 1)) * np.exp(-6 * seconds) for wave in waves])
 
 
 def in_noise(clips: list[Clip], noise: np.ndarray, snr: float) -> list[Clip]:
@@ -80,7 +90,8 @@ def in_noise(clips: list[Clip], noise: np.ndarray, snr: float) -> list[Clip]:
     random, noisy = np.random.default_rng(0), []
     for clip in clips:
         start = random.integers(len(noise) // 2)
-        part = noise[start :: SAMPLE_RATE // clip.rate][: len(clip.samples)]
+        part = soxr.resample(noise[start:][: round(clip.seconds + 1) * SAMPLE_RATE], SAMPLE_RATE, clip.rate)
+        part = part[: len(clip.samples)]
         noisy.append(
             clip._replace(samples=clip.samples + part / part.std() * clip.samples.std() * 10 ** (-snr / 20))
         )
@@ -88,14 +99,15 @@ def in_noise(clips: list[Clip], noise: np.ndarray, snr: float) -> list[Clip]:
 
 
 def noise_rows(dev: Path, model: str, with_peer: bool):
-    noise = babble(dev)
+    noises = babble(dev), music()
     for name in ISOLATED:
         clips = load_clips(dev / name)
         hearers = listeners(clips, model, with_peer)
         for snr in (20, 10, 5):
+            versions = [in_noise(clips, noise, snr) for noise in noises]
             yield (
                 f"{name}, {snr} dB",
-                *(figure(word_errors(hear, in_noise(clips, noise, snr))) for hear in hearers),
+                *(figure(word_errors(hear, each)) for each in versions for hear in hearers),
             )
 
 
@@ -123,7 +135,8 @@ def main() -> None:
     if "clean" in options.tables:
         print_table(["Set", *systems], clean_rows(options.dev, options.model, not options.no_peer))
     if "noise" in options.tables:
-        print_table(["Set, in babble", *systems], noise_rows(options.dev, options.model, not options.no_peer))
+        header = [f"{noise}: {system}" for noise in ("Babble", "Music") for system in systems]
+        print_table(["Set", *header], noise_rows(options.dev, options.model, not options.no_peer))
     if "vocabulary" in options.tables:
         print_table(
             ["Words", "digits-16k", "commands", "CPU ms a second"],

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ("cli.md", "batches.md", "python.md", "training.md")
+PAGES = ("../README.md", "cli.md", "batches.md", "python.md", "training.md")
 
 
 def blocks(language):
@@ -25,7 +25,7 @@ def beside_the_examples(tmp_path, monkeypatch, examples):
 def test_command(ebs, line):
     if " plot " in line:
         pytest.importorskip("matplotlib")
-    code, out, err = ebs(*shlex.split(line)[1:])
+    code, out, err = ebs(*shlex.split(line, comments=True)[1:])
     assert code == 0
     assert err == "" or " train " in line  # which names its stages
     assert out or len(list(Path().iterdir())) > 1
