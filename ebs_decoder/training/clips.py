@@ -60,7 +60,7 @@ class ClipMaker:
         self._word_odds = np.cumsum(self._word_weights())
 
     def clip(self) -> Clip:
-        """A clip of any kind, perhaps with a few bands or frames hidden so that no decision rests on one cue."""
+        """A clip of any kind. A few bands or frames may be hidden, so that no decision rests on one cue."""
         if self._dice.chance(0.05):
             return self.no_speech()
         clip = self.word() if self._words and self._dice.chance(0.69) else self._stretch()

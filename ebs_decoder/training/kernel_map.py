@@ -7,7 +7,7 @@ the SVMs then replace.
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -138,8 +138,7 @@ class KernelMap(nn.Module):
         nodes = Layer.quantised(
             self.forks.weight.detach().numpy().T[None], self.forks.bias.detach().numpy(), rectify=False
         )
-        front: list[_Block] = list(self.front)  # type: ignore[arg-type]
-        trunk: list[_Block] = list(self.trunk)  # type: ignore[arg-type]
+        front, trunk = ([cast(_Block, block) for block in part] for part in (self.front, self.trunk))
         return [
             *(block.layer() for block in front),
             *(block.layer(residual=True) for block in trunk),
