@@ -88,7 +88,7 @@ class Inventory:
         log_posteriors *= scale
         log_posteriors -= shift
         if log_posteriors.size > _MOST_FLOAT32_SCORES:
-            log_posteriors = log_posteriors.astype(np.float16)  # type: ignore[assignment]
+            log_posteriors = log_posteriors.astype(np.float16)
         return Evidence(
             log_posteriors, scale, shift, self.hierarchy, loudness, self.frame_step, duration, first_frame
         )
