@@ -12,7 +12,7 @@ from .results import DecodeResult
 from .search import Partial, Search
 
 #: Decisions fall on this grid of the audio's clock, so chunk sizes cannot move them.
-_TICK_SAMPLES = SAMPLE_RATE // 10
+_TICK_SAMPLES = SAMPLE_RATE // 20
 _SPEECH_SECONDS = 0.05
 _LEAD_IN_SECONDS = 0.5
 END_PAUSE_SECONDS = 0.25  # with a tick and the resampler's delay, a final comes within 0.5 s

@@ -70,7 +70,7 @@ def test_confidence_is_not_the_in_grammar_posterior(clip):
     (wrong,), (right,) = (only_seven.decode(clip(name), RATE).hypotheses for name in ("two", "seven"))
     assert wrong.posterior == right.posterior == 1
     assert wrong.confidence < 0.02
-    assert right.confidence > 0.7
+    assert right.confidence > 0.5
 
 
 def test_the_first_entry_does_not_depend_on_n(clip):

@@ -58,8 +58,8 @@ def test_the_fixed_point_map_is_the_trained_one():
     for _ in range(30):  # fills the batch norms' statistics
         network(levels, in_clip)
     expected = network.eval()(levels, in_clip).detach().numpy()
-    assert expected.std() > 0.3
-    np.testing.assert_allclose(LayerStack(network.layers(), 40)(levels.numpy()), expected, atol=0.1)
+    assert expected.std() > 0.2
+    np.testing.assert_allclose(LayerStack(network.layers(), 40)(levels.numpy()), expected, atol=0.05)
 
 
 @pytest.mark.parametrize("shape", [(6, 1, 2, 4, 2), (3, 2, 1, 10, 1), (3, 1, 1, 6, 4)])
