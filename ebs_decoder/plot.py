@@ -18,7 +18,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
 except ImportError:
-    raise OptionError("plotting needs matplotlib: pip install 'ebs-decoder[plot]'") from None
+    raise OptionError("plotting needs matplotlib: pip install matplotlib") from None
 
 MAX_SECONDS = 20.0
 MAX_HYPOTHESES = 20

@@ -97,9 +97,8 @@ class Model:
         """Seconds."""
         return self.svms.hop / SAMPLE_RATE
 
-    def log_odds(self, samples: Floats) -> Floats:
+    def log_odds(self, margins: Floats) -> Floats:
         """(frames, forks): log odds of each feature, given the features above it."""
-        margins = self.svms.margins(samples)
         if self.clip:
             # Stop short of certainty, or one frame could veto every path of a grammar.
             return 2 * np.arctanh(np.clip(margins, -0.998, 0.998))
@@ -109,7 +108,7 @@ class Model:
         """(frames, units)."""
         if len(samples) < self.svms.hop:
             return np.empty((0, len(self.hierarchy.units)), np.float32)
-        return self.hierarchy.log_posteriors(self.log_odds(samples))
+        return self.hierarchy.log_posteriors(self.log_odds(self.svms.margins(samples)))
 
     def save(self, path: StrPath) -> None:
         settings, arrays = self.svms.to_archive()

@@ -15,7 +15,7 @@ from .workers import Done, Workers, limit_blas_threads, run_chunk
 try:
     import distributed
 except ImportError:
-    raise OptionError("a cluster needs Dask: pip install 'ebs-decoder[dask]'") from None
+    raise OptionError("a cluster needs Dask: pip install 'dask[distributed]'") from None
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60

@@ -116,12 +116,7 @@ def _trials(model: Model, clips: ClipMaker, number: int, progress: Progress) -> 
     assert isinstance(model.svms, MappedSvms)
     for i in counted(range(number), "Calibrating the confidence", progress):
         clip = clips.word() if i % 10 else clips.no_speech()
-        yield (
-            clip.word,
-            model.hierarchy.log_posteriors(
-                model.svms.margins_of(clip.levels) * model.platt[0] + model.platt[1]
-            ),
-        )
+        yield clip.word, model.hierarchy.log_posteriors(model.log_odds(model.svms.margins_of(clip.levels)))
 
 
 def _phone_bigram(speech: Sequence[Aligned]) -> Floats:
