@@ -70,7 +70,7 @@ def clean_rows(dev: Path, model: str, with_peer: bool):
 
 
 def babble(dev: Path) -> np.ndarray:
-    """Many people talking at once, none of whom is in the training data."""
+    """Many people talking at once. Training has crowds too, but of other people."""
     sentences = [load_audio(clip.samples, clip.rate).samples for clip in load_clips(dev / "timit")]
     speech = np.concatenate([sentence / sentence.std() for sentence in sentences])
     return sum(np.roll(speech, i * len(speech) // TALKERS) for i in range(TALKERS))

@@ -21,9 +21,10 @@ class Trials(NamedTuple):
 
 
 def trials(decoder: Decoder, clips: list) -> Trials:
-    best = [decoder.decode(clip.samples, clip.rate).hypotheses[0] for clip in clips]
-    right = [each.path.words == clip.words for each, clip in zip(best, clips, strict=True)]
-    return Trials(np.array([each.confidence for each in best]), np.array(right))
+    results = [decoder.decode(clip.samples, clip.rate) for clip in clips]
+    right = [each.hypotheses[0].path.words == clip.words for each, clip in zip(results, clips, strict=True)]
+    confidence = [each.hypotheses[0].confidence * (each.status != "no_speech") for each in results]
+    return Trials(np.array(confidence), np.array(right))
 
 
 def calibration_error(inside: Trials, outside: Trials) -> float:

@@ -53,7 +53,9 @@ class Dice:
 class Channel:
     """Each call draws a new channel."""
 
-    def __init__(self, noises: Sequence[Floats], dice: Dice) -> None:
+    def __init__(self, noises: Sequence[Floats], talk: Floats, dice: Dice) -> None:
+        """``noises`` are samples. ``talk`` is (frames, bands) powers of speech, to make a crowd from."""
+        self._talk = talk
         self._dice, self._random = dice, dice.random
         self._noises = [band_powers(power_spectra(noise)) for noise in noises if len(noise) >= HOP]
         self._white = band_powers(power_spectra(self._random.standard_normal(HOP * 4000, np.float32)))
@@ -75,7 +77,9 @@ class Channel:
             power = self._mix(power, self._reverberation(power) * dice.gain(-20, 0))
         power *= self._colour(1)
         power /= power.sum(axis=1).max() + 1e-12
-        if dice.chance(0.7):
+        if dice.chance(0.15):
+            power = self._mix(power, self._crowd(len(power)) * dice.gain(-35, -12))
+        elif dice.chance(0.65):
             power = self._mix(power, self._noise(len(power)) * dice.gain(-50, -10))
         if dice.chance(0.05):
             power += self._tones() * dice.gain(-45, -20)
@@ -135,6 +139,14 @@ class Channel:
             slope = np.float32(self._random.uniform(-2, 0.7))
             noise = self._dice.run(self._texture, frames) * self._colour(1.5) * _BAND_HZ**slope
         return noise / (noise.sum() / frames + np.float32(1e-20))
+
+    def _crowd(self, frames: int) -> Floats:
+        """Several people talking at once, at mean power 1."""
+        crowd = np.sum(
+            [self._dice.run(self._talk, frames) for _ in range(self._random.integers(4, 13))], axis=0
+        )
+        crowd *= self._colour(0.5)
+        return crowd / (crowd.sum() / frames + np.float32(1e-20))
 
     def _tones(self) -> Floats:
         """(bands,) power 1 in a few steady tones, harmonic or not."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..acoustic.filterbank import BANDS, HOP, band_levels, power_spectra
+from ..acoustic.filterbank import BANDS, HOP, band_levels, band_powers, power_spectra
 from ..acoustic.model import Floats
 from ..phonetics import CLASSES
 from .channel import Channel, Dice
@@ -53,7 +53,7 @@ class ClipMaker:
         self.speech = speech
         self._dice = Dice(seed)
         self._random = self._dice.random
-        self._channel = Channel(noises, self._dice)
+        self._channel = Channel(noises, self._talk(), self._dice)
         self._pauses = [_longest_pause(item.units) for item in speech]
         self._sentence_odds = np.cumsum([len(item.units) * item.weight for item in speech])
         self._words = [(i, *word) for i, item in enumerate(speech) for word in item.words]
@@ -94,6 +94,16 @@ class ClipMaker:
         start, end = max(centre - 75, 0), min(centre + 75, len(item.units))
         spectra, units = self._retimed(item, start, end, self._random.uniform(0.8, 1.35))
         return Clip(band_levels(self._channel.record(spectra)), units)
+
+    def _talk(self) -> Floats:
+        """The speech of a few hundred recordings, end to end and equally loud."""
+        parts = []
+        for index in self._random.permutation(len(self.speech))[:300]:
+            item = self.speech[index]
+            power = band_powers(_unpack(item.spectra[::_STEPS_PER_FRAME]))[: len(item.units)]
+            loud = power[item.units != PAUSE] if (item.units != PAUSE).any() else power
+            parts.append(loud / (loud.sum(axis=1).mean() + np.float32(1e-20)))
+        return np.concatenate(parts)
 
     def _word_weights(self) -> list[float]:
         """Favour rare words, so that none is learned whole, and those most like lone words."""

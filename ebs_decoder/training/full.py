@@ -18,7 +18,7 @@ from .linear_svms import fit_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 from .recordings import Progress, Recording, counted
 
-STEPS = 16_000
+STEPS = 14_000
 TUNING = Tuning(
     acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.3, switch_penalty=0.2, word_penalty=4.0,
     beam=16.0, lattice_beam=6.0, segment_lattice_beam=3.0, threshold=0.12,

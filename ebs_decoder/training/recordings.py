@@ -96,7 +96,7 @@ def load_recordings(utterances: Sequence[Utterance], lexicon: Lexicon, progress:
         try:
             samples = load_audio(utterance.audio).samples
             # A sentence that is said over and over would be learned whole, so each take counts for less.
-            weight = repeats[utterance.words] ** -0.22 if utterance.words else 1.0
+            weight = repeats[utterance.words] ** -0.3 if utterance.words else 1.0
             recordings.append(Recording(utterance, samples, _transcript(utterance, samples, lexicon), weight))
         except EbsError as error:
             problems.append(f"{_place(utterance)}: {' '.join(str(error).split())}")
