@@ -105,6 +105,10 @@ def features(samples: np.ndarray, text: str, folder: Path) -> dict[str, tuple]:
             )
             for n in (1, 100, 1000)
         },
+        "Segment, 100-best, and read every segment": (
+            lambda: [each.segments for each in decoder.segment(samples, RATE, n_best=100).segmentations],
+            None,
+        ),
     }
 
 

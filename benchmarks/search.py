@@ -128,36 +128,42 @@ def lattice_row(model: Model, scores: Sequence[np.ndarray], size: int = 10) -> R
     )
 
 
-def n_best_row(model: Model, scores: Sequence[np.ndarray], n: int = 100) -> Row:
-    """Distinct digit strings. The peer is given its acceptor of words with the epsilons already removed."""
+def n_best_row(model: Model, scores: Sequence[np.ndarray], prepared: bool, n: int = 100) -> Row:
+    """Distinct digit strings. The peer must first remove epsilons, which is not timed if ``prepared``."""
     import pynini
 
     graph = Graph.build(Grammar.load("digit-string").graph, model.topology)
     lattices = [search(graph, clip).lattice(model.frame_step, beam=12) for clip in scores]
-    pairs = [(lattice, lattice.to_fst().project("output").rmepsilon()) for lattice in lattices]
+    pairs = [(lattice, lattice.to_fst().project("output")) for lattice in lattices]
+    if prepared:
+        pairs = [(lattice, acceptor.rmepsilon()) for lattice, acceptor in pairs]
 
     def ours(pair: tuple[Lattice, Any]) -> Any:
         vars(pair[0]).pop("_dag", None)  # what a lattice keeps from one call to the next
         return pair[0].n_best(n, "words")
 
     def theirs(pair: tuple[Lattice, Any]) -> Any:
-        return pynini.shortestpath(pair[1], nshortest=n, unique=True)
+        return pynini.shortestpath(
+            pair[1] if prepared else pynini.rmepsilon(pair[1]), nshortest=n, unique=True
+        )
 
     found = [path.score for pair in pairs for path in ours(pair)]
     expected = [-cost for pair in pairs for cost in sorted(map(float, theirs(pair).paths().weights()))]
     times = race(pairs, ours, theirs, rounds=3)
     work = f"{n} distinct best paths from a lattice"
-    return Row(work, "pynini shortestpath", *times, same_scores(found, expected, "paths"))
+    beside = "pynini shortestpath alone" if prepared else "pynini rmepsilon and shortestpath"
+    return Row(work, beside, *times, same_scores(found, expected, "paths"))
 
 
 def rows(digits_manifest: str, strings_manifest: str | None = None, clips: int = 30) -> list[Row]:
     """Every row. The N-best row wants recordings of several digits each."""
     model = Model.load("default")
     scores = clip_scores(model, digits_manifest, clips)
+    strings = clip_scores(model, strings_manifest or digits_manifest, clips // 3)
     return [
         *(best_path_row(model, scores, size) for size in (10, 1000, 20_000)),
         lattice_row(model, scores),
-        n_best_row(model, clip_scores(model, strings_manifest or digits_manifest, clips // 3)),
+        *(n_best_row(model, strings, prepared) for prepared in (False, True)),
     ]
 
 

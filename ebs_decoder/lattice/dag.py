@@ -172,7 +172,8 @@ def _rank(
         for i in range(CLASS_SLOTS):
             tally[i] = 0
         first, fresh = count, (arcs[node.arc].word if kind == WORDS else arcs[node.arc].label) != NONE
-        while waiting and cursors[0].regret <= room:
+        in_order = True  # most prefixes are repeats, which a cursor passes over without minding the heap
+        while waiting and (cursors[0].regret <= room or not in_order):
             cursor = cursors[0]
             arc, before = arcs[cursor.arc], prefixes[cursor.prefix]
             string, label = before.string, before.label
@@ -186,6 +187,10 @@ def _rank(
             while seen[slot].node == head and seen[slot].string != string:
                 slot = (slot + np.uint64(1)) & mask
             if seen[slot].node != head and tally[label + 1] < n:
+                if not in_order:
+                    _sift(cursors, 0, waiting)
+                    in_order = True
+                    continue
                 if count == len(prefixes):
                     return -1, -1
                 seen[slot].node, seen[slot].string = head, string
@@ -200,12 +205,13 @@ def _rank(
                     if node.slack + room + 1e-9 < beam:
                         beam = node.slack + room + 1e-9
             cursor.prefix += 1
-            if cursor.prefix < nodes[arc.tail].stop:
-                cursor.regret = prefixes[cursor.prefix].regret + arc.regret
-            else:
+            in_order = cursor.prefix == nodes[arc.tail].stop or cursor.regret > room
+            if in_order:
                 waiting -= 1
                 cursors[0] = cursors[waiting]
-            _sift(cursors, 0, waiting)
+                _sift(cursors, 0, waiting)
+            else:
+                cursor.regret = prefixes[cursor.prefix].regret + arc.regret
         if fresh:
             node.first, node.stop = first, count
         else:

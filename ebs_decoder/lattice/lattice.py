@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -16,7 +16,7 @@ from ..phonetics import CLASSES
 from . import dag, dot, fst, slf
 from .dag import Distinct
 from .oracle import closest_path
-from .path import PIECE, Path, Symbols
+from .path import PIECE, LazyPath, Path, Symbols
 from .rescoring import intersect
 from .tables import Tables, best_scores, checked, total_scores
 
@@ -106,11 +106,15 @@ class Lattice:
         distinct = distinct or ("words" if self.symbols.words else "classes")
         dag.check_request(n, distinct)
         arcs, best = self._dag
-        beam = 0.5
+        beam = 0.5 if distinct != "words" else 3.0  # rival words lie further apart
         while len(ranking := dag.rank(arcs, len(self.frames), n, distinct, beam)) < n and beam < math.inf:
             beam = dag.widen(beam, len(ranking), n)
+
+        def pieces(place: int) -> np.ndarray:
+            return self._pieces.take(ranking.path(place)["state"][::-1])
+
         return [
-            Path(best - regret, self.symbols, self._pieces.take(ranking.path(place)["state"][::-1]))
+            LazyPath(best - regret, self.symbols, partial(pieces, place))
             for place, regret in enumerate(ranking.regrets)
         ]
 

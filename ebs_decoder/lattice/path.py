@@ -1,5 +1,6 @@
 """One hypothesis: a row for each piece, and the words, phones and classes that the rows add up to."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,3 +105,17 @@ class Path:
             spans.append(Span(CLASSES[label], spans.pop().start if label == before else start, end))
             before = label
         return spans
+
+
+class LazyPath(Path):
+    """One of a long list, traced when its pieces are first read. It pickles as a plain path."""
+
+    def __init__(self, score: float, symbols: Symbols, trace: Callable[[], np.ndarray]) -> None:
+        self.score, self.symbols, self._trace = score, symbols, trace
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Path, (self.score, self.symbols, self.pieces)
+
+    @cached_property
+    def pieces(self) -> np.ndarray:  # type: ignore[override]
+        return self._trace()
