@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
@@ -19,7 +19,10 @@ from ..jit import kernel
 from .model import Floats
 
 _ONE = 256.0  # activations are multiples of 1/256 between -128 and 128
-_TILE_ROWS, _TILE_COLUMNS, _LANES = 6, 32, 16
+_TILE_COLUMNS, _LANES = 32, 16
+_FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
+#: As many rows of sums as stay in registers. numba keeps a cache for each set of processor features.
+_TILE_ROWS = 6 if "+avx512bw" in _FEATURES else 2
 MAX_REACH = 16  # rows that a layer may look to either side
 
 

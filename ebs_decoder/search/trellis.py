@@ -20,6 +20,8 @@ Replay = Callable[[], Iterable[np.ndarray]]
 NO_LIMIT = 1 << 62
 #: The hypotheses that share the posterior: the best so many, among those so close to the best.
 RIVALS, RIVAL_BEAM = 100, 10.0
+#: A trellis this large is not searched again for more rivals, which keeps an hour within 600 MB.
+RIVAL_ARCS = 1_200_000
 SMALL_TRELLIS = 50_000  # frames times states
 #: Two routes to one float32 score differ by less than this.
 ROUNDING = 1e-3
@@ -102,7 +104,7 @@ class Trellis:
             rivals = self._at_most(RIVALS, distinct) if self._window.earlier else RIVALS
             if rivals == 1:
                 return 1.0
-            ranking = self._rank(self._window, rivals, distinct, RIVAL_BEAM)[2]
+            ranking = self._rank(self._window, rivals, distinct, RIVAL_BEAM, RIVAL_ARCS)[2]
             weights = [math.exp(-regret) for regret in ranking.regrets]
             total = sum(weights)
             self._shares[distinct] = {s: w / total for s, w in zip(ranking.strings, weights, strict=True)}
@@ -129,7 +131,7 @@ class Trellis:
         return self.graph.count_sentences(n)
 
     def _rank(
-        self, window: Window, n: int, distinct: Distinct, widest: float
+        self, window: Window, n: int, distinct: Distinct, widest: float, most_arcs: float = math.inf
     ) -> tuple[Window, float, dag.Ranking]:
         """Rank ever more of the trellis, until ``n`` strings are in it or the beam is ``widest``.
 
@@ -148,7 +150,8 @@ class Trellis:
                 window = self._run(*settings)
             found = window.harvest(beam + ROUNDING, openings=NO_OPENING if words_only else EVERY_OPENING)
             ranking = dag.rank(found.arcs, found.nodes, n, distinct, beam)
-            if len(ranking) in (0, n) or beam >= widest:
+            is_full = beam >= window.kept and len(found.arcs) > most_arcs
+            if len(ranking) in (0, n) or beam >= widest or is_full:
                 return window, found.score, ranking
             limit = window.kept if beam < window.kept else widest  # try all that is kept before a new search
             beam = min(limit, widest, dag.widen(beam, len(ranking), n))
