@@ -27,8 +27,8 @@ def _problem(result: DecodeResult, threshold: float) -> str | None:
     if result.status == "no_speech":
         return "the recording holds no speech"
     best = result.hypotheses[0]
-    assert result._competitor is not None and result._evidence is not None
-    free = result._competitor.pieces
+    assert result.competitor is not None and result._evidence is not None
+    free = result.competitor.pieces
     voiced = np.repeat(np.isin(free["label"], SONORANT_CLASSES), free["end"] - free["start"])
     time = result._evidence.time
     for start, end in best.path.pieces[best.path.pieces["pause"]][["start", "end"]].tolist():

@@ -46,7 +46,8 @@ class Decoder:
     - ``lattice_beam``: how far behind the best a path may be and still be in the lattice.
     - ``word_penalty``: the cost of each word. More gives fewer insertions.
 
-    Every method takes a path, a binary file, an array with its ``sample_rate``, or `Posteriors`.
+    Audio is a path, a binary file, or an array with its ``sample_rate``. `decode`, `segment` and `align`
+    take `Posteriors` in its place.
     """
 
     def __init__(

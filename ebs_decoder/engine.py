@@ -110,7 +110,7 @@ class Engine:
         trellis = self._search(self.graph, evidence)
         if trellis is None:
             return DecodeResult(audio=name, status="too_short", duration=evidence.duration)
-        competitor = self.compete(evidence)
+        competitor = self._compete(evidence)
         hypotheses = tuple(
             [self._hypothesis(path, trellis, competitor, evidence) for path in trellis.n_best(n_best)]
         )
@@ -121,7 +121,7 @@ class Engine:
             status = "no_speech"
         return DecodeResult(
             audio=name, status=status, duration=evidence.duration, hypotheses=hypotheses,
-            _evidence=evidence, _trellis=trellis, _competitor=competitor,
+            _evidence=evidence, _trellis=trellis, competitor=competitor,
         )  # fmt: skip
 
     def segment(
@@ -131,14 +131,14 @@ class Engine:
         if trellis is None:
             return SegmentResult(audio=name, status="too_short", duration=evidence.duration)
         paths = trellis.n_best(n_best, distinct)
-        heard = _has_speech(self.compete(evidence) if constrained else paths[0], evidence)
+        heard = _has_speech(self._compete(evidence) if constrained else paths[0], evidence)
         return SegmentResult(
             audio=name, status="ok" if heard else "no_speech", duration=evidence.duration,
             segmentations=tuple([Segmentation(path.score, path, evidence) for path in paths]),
             _evidence=evidence, _trellis=trellis,
         )  # fmt: skip
 
-    def compete(self, evidence: Evidence) -> StatePath:
+    def _compete(self, evidence: Evidence) -> StatePath:
         """The best path with no grammar at all."""
         return _search_scores(self.inventory.competitor, evidence.scores, lattice_beam=0).best
 

@@ -165,7 +165,7 @@ class SegmentResult(Result):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DecodeResult(Result):
     hypotheses: tuple[Hypothesis, ...] = ()
-    _competitor: StatePath | None = field(default=None, repr=False)
+    competitor: StatePath | None = field(default=None, repr=False)  # the best path with no grammar
 
     @property
     def paths(self) -> tuple[Segmentation, ...]:
@@ -179,11 +179,11 @@ class DecodeResult(Result):
     @cached_property
     def explanation(self) -> Explanation | None:
         """Which features spoke for the best hypothesis and against the runner-up. None without hypotheses."""
-        if self._trellis is None or self._evidence is None or self._competitor is None:
+        if self._trellis is None or self._evidence is None or self.competitor is None:
             return None
         best, *rest = [hypothesis.path for hypothesis in self.hypotheses[:2]]
         rest = rest or self._trellis.n_best(2)[1:]
-        return explain(best, rest[0] if rest else self._competitor, self._evidence, in_grammar=bool(rest))
+        return explain(best, rest[0] if rest else self.competitor, self._evidence, in_grammar=bool(rest))
 
     def to_dict(self, explain: bool = False) -> dict[str, Any]:
         record = {

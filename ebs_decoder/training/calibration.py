@@ -32,8 +32,10 @@ def calibrate(
             vocabulary.add(word)
         engine = Engine(inventory, Grammar.from_words(sorted(vocabulary), lexicon=lexicon), max_active=10_000)
         evidence = inventory.evidence(log_posteriors, None, 0.0, constrained=True)
-        for best in engine.decode(evidence, 1, None).hypotheses:
-            measures.append(word_measures(best.path, engine.compete(evidence), evidence).mean(axis=0))
+        result = engine.decode(evidence, 1, None)
+        if result.competitor is not None:  # or the trial was too short
+            (best,) = result.hypotheses
+            measures.append(word_measures(best.path, result.competitor, evidence).mean(axis=0))
             right.append(best.text == word)
     if min(sum(right), len(right) - sum(right)) < _FEWEST_OF_EACH_OUTCOME:
         return model
