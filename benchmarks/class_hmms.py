@@ -7,11 +7,11 @@ from hmmlearn.hmm import GMMHMM
 from scipy.fft import dct
 from sklearn.mixture import GaussianMixture
 
-from ebs_decoder.acoustic import short_time
-from ebs_decoder.acoustic.contours import stacked
+from ebs_decoder.acoustic.paper import short_time
+from ebs_decoder.acoustic.paper.contours import stacked
+from ebs_decoder.graphs.topology import Piece, Realisation, State, Topology
 from ebs_decoder.phonetics import CLASSES
-from ebs_decoder.topology import Piece, Realisation, State, Topology
-from ebs_decoder.training.paper_clips import Clip
+from ebs_decoder.training.paper.clips import Clip
 
 STATES, MIXTURES, ITERATIONS = 3, 8, 6
 SEGMENTS_PER_CLASS = 1500

@@ -15,17 +15,17 @@ import numpy as np
 from class_hmms import ClassHmms, mfccs
 
 from ebs_decoder.acoustic.model import Model
-from ebs_decoder.acoustic.parameters import acoustic_parameters
+from ebs_decoder.acoustic.paper.parameters import acoustic_parameters
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import Utterance, read_manifest
 from ebs_decoder.grammar import Grammar, Lexicon
-from ebs_decoder.phone_graph import free_loop
+from ebs_decoder.graphs.phone_graph import free_loop
+from ebs_decoder.graphs.topology import Topology
 from ebs_decoder.phonetics import CLASSES, class_symbol
 from ebs_decoder.scoring import Errors, class_string, count_errors, wilson_interval
 from ebs_decoder.search import Graph, NoPathError, search
-from ebs_decoder.topology import Topology
-from ebs_decoder.training.paper import train_paper
-from ebs_decoder.training.paper_clips import training_clips
+from ebs_decoder.training.paper.clips import training_clips
+from ebs_decoder.training.paper.recipe import train_paper
 
 SEED = 0
 PENALTIES = (0.1, 0.14, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)

@@ -11,8 +11,8 @@ import numpy as np
 from common import Clip, load_clips, print_table
 
 from ebs_decoder import AlignmentError, Decoder
+from ebs_decoder.phonetics import TIMIT_CLASSES
 from ebs_decoder.scoring import count_errors
-from ebs_decoder.timit_phones import TIMIT_CLASSES
 
 
 def n_best_rows(decoder: Decoder, clips: list[Clip]):

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from ebs_decoder.acoustic.model import Model
-from ebs_decoder.acoustic.paper_svms import NODES, PaperSvms, Svm
+from ebs_decoder.acoustic.paper.paper_svms import NODES, PaperSvms, Svm
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import read_manifest
 

@@ -17,21 +17,21 @@ from .errors import (
 if TYPE_CHECKING:
     from .acoustic.model import Model
     from .batch import decode_batch
-    from .decoder import Decoder
+    from .decoding.decoder import Decoder
+    from .decoding.posteriors import Posteriors
     from .grammar import Grammar, Lexicon
     from .lattice import Lattice
-    from .posteriors import Posteriors
     from .results import DecodeResult, Hypothesis, Segmentation, SegmentResult
 
 # Imported on first use, so that `ebs --help` does not wait for numba.
 _HOMES = {
     "Model": "acoustic.model",
     "decode_batch": "batch",
-    "Decoder": "decoder",
+    "Decoder": "decoding.decoder",
     "Grammar": "grammar",
     "Lexicon": "grammar",
     "Lattice": "lattice",
-    "Posteriors": "posteriors",
+    "Posteriors": "decoding.posteriors",
     **dict.fromkeys(("DecodeResult", "Hypothesis", "Segmentation", "SegmentResult"), "results"),
 }
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ._base.files import StrPath, atomic_path
 from .audio import SAMPLE_RATE, Audio, AudioSource, load_audio
-from .decoder import Decoder
+from .decoding.decoder import Decoder
 from .errors import AudioError, OptionError
-from .files import StrPath, atomic_path
-from .landmarks import Landmark
 from .phonetics import CLASSES
 from .results import DecodeResult, Hypothesis, Segment
+from .results.landmarks import Landmark
 
 try:
     from matplotlib.axes import Axes

@@ -12,8 +12,7 @@ import kaldialign
 import numpy as np
 
 from .errors import DataError
-from .phonetics import CLASSES, PHONE_CLASSES
-from .timit_phones import TIMIT_CLASSES
+from .phonetics import CLASSES, PHONE_CLASSES, TIMIT_CLASSES
 
 # The spellings overlap only in SIL, which agrees, and V.
 _CLASSES_OF = {**TIMIT_CLASSES, **PHONE_CLASSES}

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ebs_decoder.phone_graph import NONE, PhoneGraph
+from ebs_decoder.graphs.phone_graph import NONE, PhoneGraph
+from ebs_decoder.graphs.topology import Piece, Realisation, State
 from ebs_decoder.phonetics import CLASSES
-from ebs_decoder.topology import Piece, Realisation, State
 
 UNITS = 6
 

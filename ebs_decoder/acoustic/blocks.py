@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .model import Floats, Model
+from .._base.arrays import Floats
+from .model import Model
 
 
 class BlockScorer:

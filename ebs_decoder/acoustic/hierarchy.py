@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..archive import require
-from ..jit import kernel
+from .._base.archive import require
+from .._base.jit import kernel
 from ..phonetics import CLASSES
 
 

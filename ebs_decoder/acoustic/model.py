@@ -7,20 +7,19 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..archive import Arrays, read_archive, require, write_archive
-from ..audio import SAMPLE_RATE as SAMPLE_RATE
+from .._base.archive import Arrays, read_archive, require, write_archive
+from .._base.arrays import Floats
+from .._base.files import StrPath, bundled
+from ..audio import SAMPLE_RATE
 from ..errors import ModelError
-from ..files import StrPath, bundled
+from ..graphs.topology import Piece, Realisation, State, Topology
 from ..phonetics import CLASSES, PHONES
-from ..topology import Piece, Realisation, State, Topology
 from .hierarchy import Fork, Hierarchy
 
 FORMAT_VERSION = 1
 BUNDLED_MODELS = ("default", "paper")
 _LARGEST_WEIGHT, _LARGEST_ARRAY_VALUE = 1e4, 1e9  # far above any real one, far below overflow
-Floats = NDArray[np.float32]
 
 
 class Svms(Protocol):
@@ -175,13 +174,13 @@ def _load(path: Path) -> Model:
 
 
 def _svms_class(kind: str) -> type[Svms]:
-    """Imported here because they build on this module."""
+    """Imported late, so that a decoder loads only its own kind."""
     if kind == "mapped":
-        from .mapped_svms import MappedSvms
+        from .default.mapped_svms import MappedSvms
 
         return MappedSvms
     require(kind == "paper", f"unknown kind of SVMs {kind!r}")
-    from .paper_svms import PaperSvms
+    from .paper.paper_svms import PaperSvms
 
     return PaperSvms
 

@@ -9,8 +9,8 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base.files import StrPath
 from ..errors import AudioError
-from ..files import StrPath
 from .channels import Mixer
 from .resample import Resampler
 from .samples import (

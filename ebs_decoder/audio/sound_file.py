@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 import soundfile
 
+from .._base.files import StrPath
 from ..errors import AudioError
-from ..files import StrPath
 from .samples import Samples, check_channels, check_length, check_rate, to_float
 
 #: The last few cannot be read, and are listed so that they fail by name and are not passed over.

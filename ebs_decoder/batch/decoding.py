@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from .._base.files import StrPath
 from ..corpus import Input, expand_inputs
-from ..decoder import Decoder
-from ..files import StrPath
+from ..decoding.decoder import Decoder
 from ..results import DecodeResult, SegmentResult
 from ..search import Distinct
 from .ordered import ordered_map

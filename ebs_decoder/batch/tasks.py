@@ -9,9 +9,9 @@ import numpy as np
 
 from ..audio import SAMPLE_RATE, Audio, AudioSource
 from ..corpus import Input
-from ..decoder import Decoder
+from ..decoding.decoder import Decoder
 from ..errors import EbsError, OptionError
-from ..lattice.dag import Distinct, check_request
+from ..graphs.dag import Distinct, check_request
 from ..results import DecodeResult, Result, SegmentResult
 
 Item = TypeVar("Item", contravariant=True)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import typer
 
+from .._base.files import StrPath
 from ..batch import Request, ordered_map
 from ..corpus import Input, expand_inputs, output_stems
 from ..errors import OptionError
-from ..files import StrPath
 from ..results import Result
 from .options import Format, LatticeFormat, cluster
 from .output import SUFFIXES, Style, encode, refuse_to_replace, refuse_to_replace_any, save, writer

@@ -10,7 +10,7 @@ from . import options as o
 from .terminal import emit
 
 if TYPE_CHECKING:
-    from ..topology import Topology
+    from ..graphs.topology import Topology
 
 
 def compile(

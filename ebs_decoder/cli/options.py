@@ -13,7 +13,7 @@ from .startup import end_loading
 
 if TYPE_CHECKING:
     from ..acoustic.model import Model
-    from ..decoder import Decoder
+    from ..decoding.decoder import Decoder
     from ..grammar import Grammar
 
 
@@ -133,7 +133,7 @@ def given(**settings: Any) -> dict[str, Any]:
 
 
 def load_decoder(grammar: "Grammar | None", model: str, clip: bool, **settings: Any) -> "Decoder":
-    from ..decoder import Decoder
+    from ..decoding.decoder import Decoder
 
     return Decoder(grammar or "digits", load_model(model, clip), **given(**settings))
 

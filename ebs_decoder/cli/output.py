@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import formats
+from .._base.files import StrPath, atomic_path
 from ..audio import AUDIO_SUFFIXES
 from ..errors import OptionError
-from ..files import StrPath, atomic_path
 from ..results import Result
 from .options import Format, Tier
 from .terminal import emit

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from .._base.files import StrPath
 from ..audio import AUDIO_SUFFIXES
 from ..errors import DataError
-from ..files import StrPath
 from .labels import LabelReader
 from .manifest import MANIFEST_NAMES, read_manifest
 from .records import Utterance

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._base.files import StrPath
 from ..audio import AUDIO_SUFFIXES, Audio, load_audio
 from ..errors import AudioError, DataError, OptionError
-from ..files import StrPath
 from .folders import audio_files
 from .table import read_rows
 from .text_files import locate, read_lines, safe_stem

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..audio.sound_file import FileFrames
 from ..errors import AudioError, DataError
-from ..timit_phones import TIMIT_CLOSURES, TIMIT_TO_ARPABET
+from ..phonetics import TIMIT_CLOSURES, TIMIT_TO_ARPABET
 from .records import Span
 from .text_files import raise_problems, read_lines, safe_stem
 

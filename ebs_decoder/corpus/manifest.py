@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from .._base.files import StrPath
 from ..errors import DataError
-from ..files import StrPath
 from .labels import LabelReader
 from .records import Utterance
 from .table import Row, read_rows

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..corpus import Utterance
 from ..grammar import Grammar, Lexicon
+from ..grammar.lexicon.tokens import readings
 from ..grammar.text import fold
-from ..grammar.tokens import readings
 from ..scoring import count_errors
 
 Sentence = tuple[str, ...]

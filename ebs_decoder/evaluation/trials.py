@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
+from .._base.files import StrPath
 from ..acoustic.model import Model
 from ..batch import Request, ordered_map
 from ..batch.workers import AnyExecutor
 from ..corpus import Input, Utterance, read_corpus
-from ..decoder import Decoder
+from ..decoding.decoder import Decoder
 from ..errors import DataError
-from ..files import StrPath
 from ..grammar import Grammar, Lexicon
 from ..grammar.lexicon import LexiconSource
 from ..grammar.text import fold

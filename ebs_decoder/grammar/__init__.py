@@ -3,9 +3,9 @@
 Each reader builds an `Automaton` of tokens as typed. `compiler` takes all of them from there.
 """
 
+from ..graphs.word_graph import WordGraph
 from .bundled import BUNDLED
 from .grammar import Grammar, GrammarSize
 from .lexicon import Lexicon, Pronunciation
-from .word_graph import WordGraph
 
 __all__ = ["BUNDLED", "Grammar", "GrammarSize", "Lexicon", "Pronunciation", "WordGraph"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..files import bundled
+from .._base.files import bundled
 from .lexicon import Lexicon
 from .storage import SUFFIX
 

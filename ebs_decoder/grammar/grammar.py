@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from .._base.files import StrPath
 from ..errors import GrammarError
-from ..files import StrPath
-from ..phone_graph import PhoneGraph
+from ..graphs.phone_graph import PhoneGraph
+from ..graphs.word_graph import WordGraph
 from . import inspection
 from .bundled import BUNDLED, compiled_path, source_of
-from .compiler import Graphs, compile_tokens
-from .fsg import read_fsg
-from .fst import Level, compile_fst, compile_pynini
-from .fst_formats import looks_like_att, read_fst_file
-from .lexicon import Lexicon, LexiconSource, looks_like_lexicon
+from .compile.compiler import Graphs, compile_tokens
+from .lexicon import Lexicon, LexiconSource
+from .lexicon.entries import looks_like_lexicon
+from .readers.fsg import read_fsg
+from .readers.fst import Level, compile_fst, compile_pynini
+from .readers.fst_formats import looks_like_att, read_fst_file
+from .readers.word_list import alternatives, read_word_list, split_entries, word_list
 from .storage import SUFFIX, read_graphs, write_graphs
 from .text import fold, read_text
-from .word_graph import WordGraph
-from .word_list import alternatives, read_word_list, split_entries, word_list
 
 if TYPE_CHECKING:
     import pynini
@@ -93,7 +94,7 @@ class Grammar:
         cls, text: str, *, lexicon: LexiconSource = None, rule: str | None = None, folder: StrPath = "."
     ) -> "Grammar":
         """JSGF 1.0, whose header may be left out. Imports are looked for in ``folder``."""
-        from .jsgf import read_jsgf
+        from .readers.jsgf import read_jsgf
 
         return cls(*compile_tokens(read_jsgf(text, Path(folder), rule), Lexicon(lexicon)))
 
@@ -182,7 +183,7 @@ def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Leve
     if kind == "FST":
         return compile_fst(read_fst_file(path), Lexicon(lexicon), level)
     if kind == "JSGF":
-        from .jsgf import read_jsgf_file
+        from .readers.jsgf import read_jsgf_file
 
         tokens = read_jsgf_file(path, rule)
     elif kind == "lexicon":

@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from ..phone_graph import NONE, PhoneGraph
+from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.word_graph import WordGraph
 from ..phonetics import CLASSES, SILENCE, class_symbol
-from .word_graph import WordGraph
 
 _MAX_PREFIXES_PER_ARC = 50  # an FST with loops inside its words has endless pronunciations
 

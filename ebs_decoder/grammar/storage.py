@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..archive import Arrays, read_archive, require, write_archive
+from .._base.archive import Arrays, read_archive, require, write_archive
+from .._base.files import StrPath
 from ..errors import GrammarError
-from ..files import StrPath
-from ..phone_graph import NONE, PhoneGraph
+from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.word_graph import WordGraph
 from ..phonetics import SILENCE, SYMBOLS
-from .word_graph import WordGraph
 
 SUFFIX = ".ebsg"
 _KIND, _VERSION = "grammar", 1

@@ -1,6 +1,6 @@
 """Lattices as Graphviz drawings."""
 
-from ..phone_graph import NONE
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
 from .tables import FORMAT_VERSION, Tables
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import GrammarError, LatticeError
-from ..grammar.fst_formats import MAGIC, read_binary
-from ..grammar.openfst import import_pynini
+from ..grammar.compile.openfst import import_pynini
+from ..grammar.readers.fst_formats import MAGIC, read_binary
 from ..phonetics import CLASSES
 from .path import Symbols
 from .tables import FORMAT_VERSION, LATTICE_ARC, Tables, check_version

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.files import StrPath, atomic_path
 from ..errors import LatticeError, OptionError
-from ..files import StrPath, atomic_path
-from ..phone_graph import NONE
+from ..graphs import dag
+from ..graphs.dag import Distinct
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
-from . import dag, dot, fst, slf
-from .dag import Distinct
+from . import dot, fst, slf
 from .oracle import closest_path
 from .path import PIECE, LazyPath, Path, Symbols
 from .rescoring import intersect

@@ -4,11 +4,11 @@ from itertools import groupby
 
 import numpy as np
 
+from .._base.jit import kernel
 from ..errors import LatticeError, OptionError
-from ..jit import kernel
-from ..phone_graph import NONE
+from ..graphs.dag import record
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
-from .dag import record
 from .tables import Tables
 
 MAX_CELLS = 40_000_000

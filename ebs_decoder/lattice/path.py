@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..phone_graph import NONE
+from ..graphs.dag import record
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
-from .dag import record
 
 #: A stretch of one class within one phone. Indices are NONE where there is nothing to name.
 PIECE = record(

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import LatticeError
-from ..phone_graph import NONE
+from ..graphs.phone_graph import NONE
 from .tables import Tables
 
 if TYPE_CHECKING:
-    from ..grammar.word_graph import WordGraph
+    from ..graphs.word_graph import WordGraph
 
 MAX_ARCS = 5_000_000
 #: The grammar states that some words lead to, each with how far it is behind the best of them.

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import LatticeError
-from ..phone_graph import NONE
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
 from .path import Symbols
 from .tables import FORMAT_VERSION, LATTICE_ARC, Tables, check_version

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.jit import kernel
 from ..errors import LatticeError
-from ..jit import kernel
-from ..phone_graph import NONE
+from ..graphs.dag import record
+from ..graphs.phone_graph import NONE
 from ..phonetics import CLASSES
-from .dag import record
 from .path import Symbols
 
 FORMAT_VERSION = 1

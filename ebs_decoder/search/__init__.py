@@ -1,6 +1,6 @@
 """The beam search. It sees a score matrix and a graph, nothing else."""
 
-from ..lattice.dag import MAX_N, Distinct
+from ..graphs.dag import MAX_N, Distinct
 from ..lattice.path import Path, Span, WordSpan
 from .beam import Partial, Search, search
 from .graph import Graph

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import OptionError
-from ..phone_graph import NONE
+from ..graphs.phone_graph import NONE
 from .graph import Graph
 from .kernels import FROM_BEST
 from .paths import StatePath

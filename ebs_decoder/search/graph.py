@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GrammarError
-from ..phone_graph import NONE, PhoneGraph
+from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.topology import Topology
 from ..phonetics import CLASSES
-from ..topology import Topology
 from .records import BLOCK, EXIT, JUNCTION, LINK, PIECE_NAMES, SOURCES, STATE
 
 MAX_STATES = 30_000_000

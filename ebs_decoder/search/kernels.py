@@ -10,9 +10,9 @@ only if it lies in the range in use and the record there points back.
 
 import numpy as np
 
-from ..jit import kernel
-from ..lattice.dag import END, START
-from ..phone_graph import NONE
+from .._base.jit import kernel
+from ..graphs.dag import END, START
+from ..graphs.phone_graph import NONE
 from .records import BLOCK, IMPOSSIBLE
 
 Array = np.ndarray

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from .._base.jit import kernel
+from ..graphs.phone_graph import NONE
 from ..lattice.path import PIECE, Path, Symbols
-from ..phone_graph import NONE
 from .graph import Graph
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from .._base.jit import kernel
 from ..errors import OptionError
-from ..jit import kernel
-from ..lattice import Lattice, dag
-from ..lattice.dag import END, START, record
+from ..graphs import dag
+from ..graphs.dag import END, START, record
+from ..graphs.phone_graph import NONE
+from ..lattice import Lattice
 from ..lattice.path import Symbols
 from ..lattice.tables import LATTICE_ARC
-from ..phone_graph import NONE
 from .graph import Graph
 from .window import Harvest
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..lattice.dag import record
+from ..graphs.dag import record
 
 #: States are woken, stored and put to sleep this many at a time, so that the inner loops have no branches.
 #: The kernels' cache does not see a change here.

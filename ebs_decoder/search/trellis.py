@@ -7,8 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..errors import EbsError, OptionError
-from ..lattice import Lattice, dag
-from ..lattice.dag import Distinct
+from ..graphs import dag
+from ..graphs.dag import Distinct
+from ..lattice import Lattice
 from ..lattice.path import Path
 from .graph import Graph
 from .kernels import BEST_OPENING, EVERY_OPENING, NO_OPENING

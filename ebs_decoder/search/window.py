@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._base.jit import kernel
 from ..errors import ModelError, OptionError
-from ..jit import kernel
-from ..lattice.dag import ARC, END, START
-from ..phone_graph import NONE
+from ..graphs.dag import ARC, END, START
+from ..graphs.phone_graph import NONE
 from . import kernels
 from .graph import Graph
 from .records import ARRIVAL, BLOCK, FRAME, MOVE, ROW, WANTED

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..acoustic.model import Floats, Model
-from ..confidence import word_measures
-from ..engine import Engine, Inventory
+from .._base.arrays import Floats
+from ..acoustic.model import Model
+from ..decoding.confidence import word_measures
+from ..decoding.engine import Engine
+from ..decoding.inventory import Inventory
 from ..grammar import Grammar, Lexicon
 
 _VOCABULARY = 10

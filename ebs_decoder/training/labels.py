@@ -6,11 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..acoustic.filterbank import BIN_HZ, power_spectra
-from ..acoustic.model import SAMPLE_RATE, Floats
+from .._base.arrays import Floats
+from ..acoustic.default.filterbank import BIN_HZ, power_spectra
+from ..audio import SAMPLE_RATE
 from ..corpus import Span
-from ..phonetics import AFFRICATES, FRICATIVES, PHONE_CLASSES, SILENCE, SONORANT_CONSONANTS, STOPS, VOWELS
-from ..timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
+from ..phonetics import (
+    AFFRICATES,
+    FRICATIVES,
+    PHONE_CLASSES,
+    SILENCE,
+    SONORANT_CONSONANTS,
+    STOPS,
+    TIMIT_CLASSES,
+    TIMIT_TO_ARPABET,
+    VOWELS,
+)
 
 _STEP = 0.005
 _WINDOW = 128  # 8 ms, short enough to resolve a burst

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
+from .._base.files import StrPath
 from ..acoustic.model import Model
 from ..audio import load_audio
 from ..corpus import Utterance
 from ..errors import OptionError
-from ..files import StrPath
 from ..grammar import Lexicon
 from ..grammar.lexicon import LexiconSource
 from .recordings import Progress, counted, load_recordings
@@ -42,18 +42,18 @@ def train(
         raise OptionError("the seed must be at least 0, and steps at least 1")
     words = lexicon if isinstance(lexicon, Lexicon) else Lexicon(lexicon)
     if recipe == "adapt":
-        from .adaptation import adapt
+        from .default.adaptation import adapt
 
         start = model if isinstance(model, Model) else Model.load(model)
         return adapt(start, load_recordings(utterances, words, progress), progress)
     if recipe == "full":
-        from .full import STEPS, train_full
+        from .default.recipe import STEPS, train_full
 
         backgrounds = [load_audio(path).samples for path in noises]
         return train_full(
             load_recordings(utterances, words, progress), backgrounds, words, steps or STEPS, seed, progress
         )
-    from .paper import train_paper
+    from .paper.recipe import train_paper
 
     recordings = counted(load_recordings(utterances, words, progress), "Aligning", progress)
     labelled = [each.with_phones(Model.load("default")) for each in recordings]

@@ -8,17 +8,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..acoustic.filterbank import HOP
-from ..acoustic.model import SAMPLE_RATE, Floats, Model
-from ..audio import load_audio
+from .._base.arrays import Floats
+from ..acoustic.default.filterbank import HOP
+from ..acoustic.model import Model
+from ..audio import SAMPLE_RATE, load_audio
 from ..corpus import Span, Utterance
-from ..engine import Inventory
+from ..decoding.inventory import Inventory
 from ..errors import DataError, EbsError
 from ..grammar import Grammar, Lexicon
 from ..search import Graph, StatePath, search
-from .clips import Aligned, pack_spectra
+from .default.clips import Aligned, pack_spectra
+from .default.phone_tree import PAUSE, has_units, phone_topology, units_of
 from .labels import labelled_spans, without_aligner_bias
-from .phone_tree import PAUSE, has_units, phone_topology, units_of
 
 #: Told the stage, and how many of its steps are done out of how many.
 Progress = Callable[[str, int, int], None]

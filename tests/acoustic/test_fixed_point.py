@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ebs_decoder.acoustic.fixed_point import Layer, LayerStack
+from ebs_decoder.acoustic.default.fixed_point import Layer, LayerStack
 
 
 def random_layer(random, taps, inputs, outputs, places=1, **shape):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ebs_decoder import Decoder, EbsError, Model, ModelError
-from ebs_decoder.acoustic import filterbank
+from ebs_decoder._base.files import bundled
 from ebs_decoder.acoustic.blocks import BlockScorer
+from ebs_decoder.acoustic.default import filterbank
 from ebs_decoder.acoustic.hierarchy import MANNER_FORKS
 from ebs_decoder.audio import load_audio
-from ebs_decoder.files import bundled
 from ebs_decoder.phonetics import SYMBOLS
 
 both_models = pytest.mark.parametrize("name", ["default", "paper"])

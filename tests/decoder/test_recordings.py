@@ -99,7 +99,7 @@ def test_a_long_recording_gives_the_words_of_its_pieces(clip):
 def test_scores_kept_at_half_precision_give_the_same_result(clip, monkeypatch):
     decoder, samples = Decoder("digit-string"), np.tile(clip("digit-string"), 25)
     exact = decoder.decode(samples, RATE, n_best=2).hypotheses[0]
-    monkeypatch.setattr("ebs_decoder.engine._MOST_FLOAT32_SCORES", 0)
+    monkeypatch.setattr("ebs_decoder.decoding.inventory._MOST_FLOAT32_SCORES", 0)
     result = decoder.decode(samples, RATE, n_best=2)
     rounded = result.hypotheses[0]
     assert (rounded.text, len(result.hypotheses), len(rounded.landmarks)) == (

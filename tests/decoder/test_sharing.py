@@ -16,7 +16,7 @@ from numba.core import event
 
 import ebs_decoder
 from ebs_decoder import AudioError, Decoder
-from ebs_decoder.files import bundled
+from ebs_decoder._base.files import bundled
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from ebs_decoder.archive import read_archive, write_archive
+from ebs_decoder._base.archive import read_archive, write_archive
 from ebs_decoder.errors import GrammarError
 from ebs_decoder.grammar import Grammar, Lexicon
 from ebs_decoder.grammar.bundled import compiled_path

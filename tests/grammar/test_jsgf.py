@@ -180,7 +180,7 @@ def test_rules_that_double_are_refused_with_a_place():
 
 
 def test_a_graph_left_nondeterministic_keeps_its_language(monkeypatch, language):
-    monkeypatch.setattr("ebs_decoder.grammar.openfst._DETERMINIZE_STEPS", 0)
+    monkeypatch.setattr("ebs_decoder.grammar.compile.openfst._DETERMINIZE_STEPS", 0)
     assert set(language(rule("[oh] " * 8), 10)) == {" ".join(["oh"] * count) for count in range(9)}
 
 

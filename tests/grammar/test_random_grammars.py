@@ -83,7 +83,7 @@ def assert_same(grammar, language, expected):
 @pytest.mark.parametrize("determinize", [True, False])
 def test_jsgf_with_any_recursion_is_right_or_refused(language, monkeypatch, determinize):
     if not determinize:
-        monkeypatch.setattr("ebs_decoder.grammar.openfst._DETERMINIZE_STEPS", -math.inf)
+        monkeypatch.setattr("ebs_decoder.grammar.compile.openfst._DETERMINIZE_STEPS", -math.inf)
     compiled = recursive = 0
     for seed in range(400):
         rng = random.Random(seed)

@@ -5,7 +5,8 @@ import math
 import pytest
 
 from ebs_decoder.errors import GrammarError
-from ebs_decoder.grammar import Grammar, Lexicon, cmu
+from ebs_decoder.grammar import Grammar, Lexicon
+from ebs_decoder.grammar.lexicon import cmu
 from ebs_decoder.phonetics import SYMBOLS
 
 

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ebs_decoder.errors import DataError
-from ebs_decoder.phonetics import PHONES
+from ebs_decoder.phonetics import PHONES, TIMIT_CLASSES, TIMIT_TO_ARPABET
 from ebs_decoder.scoring import Errors, bootstrap_interval, class_string, count_errors, wilson_interval
-from ebs_decoder.timit_phones import TIMIT_CLASSES, TIMIT_TO_ARPABET
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import soxr
 from ebs_decoder import Decoder
 from ebs_decoder.acoustic.hierarchy import MANNER_FORKS
 from ebs_decoder.acoustic.model import Model
-from ebs_decoder.acoustic.paper_svms import NODES
-from ebs_decoder.acoustic.parameters import PARAMETER_NAMES
+from ebs_decoder.acoustic.paper.paper_svms import NODES
+from ebs_decoder.acoustic.paper.parameters import PARAMETER_NAMES
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import read_manifest
 from ebs_decoder.errors import ModelError

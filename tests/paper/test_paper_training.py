@@ -10,8 +10,8 @@ from ebs_decoder import Decoder
 from ebs_decoder.acoustic.model import Model
 from ebs_decoder.corpus import Span, Utterance
 from ebs_decoder.errors import DataError
-from ebs_decoder.timit_phones import TIMIT_TO_ARPABET
-from ebs_decoder.training.paper import fit_svm, train_paper
+from ebs_decoder.phonetics import TIMIT_TO_ARPABET
+from ebs_decoder.training.paper.recipe import fit_svm, train_paper
 
 RATE = 16000
 SENTENCE = {

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from ebs_decoder.acoustic import contours, short_time
-from ebs_decoder.acoustic.parameters import (
+from ebs_decoder.acoustic.paper import contours, short_time
+from ebs_decoder.acoustic.paper.parameters import (
     CONTEXT,
     PARAMETER_NAMES,
     RANGE,

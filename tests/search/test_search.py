@@ -11,11 +11,11 @@ from brute_force import CLASS_TOPOLOGY, class_scores, phone_graph, word_list
 from pytest import approx
 
 from ebs_decoder.errors import GrammarError, ModelError, OptionError
-from ebs_decoder.lattice import dag
-from ebs_decoder.phone_graph import free_loop
+from ebs_decoder.graphs import dag
+from ebs_decoder.graphs.phone_graph import free_loop
+from ebs_decoder.graphs.topology import Piece, Realisation, State
 from ebs_decoder.phonetics import CLASSES
 from ebs_decoder.search import MAX_N, Graph, NoPathError, Search, TooShortError, kernels, search, window
-from ebs_decoder.topology import Piece, Realisation, State
 
 WORDS = {"one": "SC V SC", "nine": "SC V SC", "two": "ST V", "see": "Fr V"}
 ISOLATED = Graph.build(word_list(WORDS), CLASS_TOPOLOGY)

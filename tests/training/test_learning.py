@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
-from ebs_decoder.acoustic.fixed_point import LayerStack
+from ebs_decoder.acoustic.default.fixed_point import LayerStack
 from ebs_decoder.corpus import Span
+from ebs_decoder.training.default.linear_svms import fit_svm, with_ones
+from ebs_decoder.training.default.path_loss import path_gradient
+from ebs_decoder.training.default.phone_tree import phone_hierarchy
 from ebs_decoder.training.labels import class_spans, without_aligner_bias
-from ebs_decoder.training.linear_svms import fit_svm, with_ones
-from ebs_decoder.training.path_loss import path_gradient
-from ebs_decoder.training.phone_tree import phone_hierarchy
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_the_path_gradient_equals_a_sum_over_paths():
 
 def test_the_fixed_point_map_is_the_trained_one():
     torch = pytest.importorskip("torch", reason='needs the "train" extra')
-    from ebs_decoder.training.kernel_map import KernelMap
+    from ebs_decoder.training.default.kernel_map import KernelMap
 
     network = KernelMap(phone_hierarchy(), seed=0)
     levels, in_clip = torch.rand(60, 40) * 4 - 2, torch.ones(60, dtype=torch.bool)
@@ -65,7 +65,7 @@ def test_the_fixed_point_map_is_the_trained_one():
 @pytest.mark.parametrize("shape", [(6, 1, 2, 4, 2), (3, 2, 1, 10, 1), (3, 1, 1, 6, 4)])
 def test_the_windows_gradient(shape):
     torch = pytest.importorskip("torch", reason='needs the "train" extra')
-    from ebs_decoder.training.kernel_map import _Windows
+    from ebs_decoder.training.default.kernel_map import _Windows
 
     rows = torch.rand(8, 10, dtype=torch.float64, requires_grad=True)
     assert torch.autograd.gradcheck(lambda rows: _Windows.apply(rows, *shape), rows)

@@ -63,7 +63,7 @@ def test_the_paper_recipe_needs_only_transcripts(utterances, examples):
 
 def test_the_full_recipe_learns_and_is_seeded(utterances, examples, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason='needs the "train" extra')
-    monkeypatch.setattr("ebs_decoder.training.kernel_map.BATCH_FRAMES", 512)
+    monkeypatch.setattr("ebs_decoder.training.default.kernel_map.BATCH_FRAMES", 512)
     for name in "ab":
         train(utterances[:10], "full", steps=60, seed=1).save(tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

@@ -1,0 +1,1 @@
+"""The default model: mel band levels, a learned map, and linear SVMs."""

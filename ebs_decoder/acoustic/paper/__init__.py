@@ -1,0 +1,1 @@
+"""The papers' model: acoustic parameters and four kernel SVMs."""

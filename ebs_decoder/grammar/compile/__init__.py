@@ -1,0 +1,1 @@
+"""From an automaton of tokens to a graph of phones."""

@@ -1,0 +1,1 @@
+"""The automata that grammars, lattices and the search share."""

@@ -1,0 +1,11 @@
+"""What a decoder returns. Times are seconds on the audio's clock; scores are natural logs, higher is better.
+
+Details are worked out when first read, so a caller who wants only the text pays only for the text.
+"""
+
+from .hypotheses import Hypothesis, Segment, Segmentation, Word
+from .records import DecodeResult, Result, SegmentResult, Status
+
+__all__ = [
+    "DecodeResult", "Hypothesis", "Result", "Segment", "SegmentResult", "Segmentation", "Status", "Word",
+]  # fmt: skip

@@ -1,0 +1,40 @@
+"""What was heard in one recording, and the phonetic feature probabilities that can be read from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.arrays import Floats
+from ..acoustic.hierarchy import Hierarchy
+
+_FLAT_LOUDNESS = 1e-10
+
+
+@dataclass(eq=False, slots=True)
+class Evidence:
+    """``scores = scale * log posteriors - shift``. Only the scores are kept, as an hour of them is large."""
+
+    scores: Floats  # (frames, units)
+    scale: float
+    shift: Floats  # (units,)
+    hierarchy: Hierarchy | None  # None for users' own units
+    loudness: Floats | None  # (frames,); None without audio
+    frame_step: float
+    duration: float  # seconds from the start of the audio to the end of these frames
+    first_frame: int = 0  # a stream's utterances keep the stream's clock
+
+    def time(self, frame: float) -> float:
+        return round((self.first_frame + frame) * self.frame_step, 6)
+
+    def is_flat(self) -> bool:
+        """Whether the audio is all zeros or a constant, give or take rounding."""
+        return self.loudness is not None and bool(self.loudness.max() < _FLAT_LOUDNESS)
+
+    def posteriors(self, frames: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """(frames, units)."""
+        return np.exp((self.scores[frames] + self.shift) / self.scale, dtype=np.float64)
+
+    def feature_probabilities(self, frames: slice | np.ndarray) -> np.ndarray:
+        """(frames, forks): the probability of each fork's feature, given the features above it."""
+        assert self.hierarchy is not None
+        return self.hierarchy.feature_probabilities(self.posteriors(frames))

@@ -1,0 +1,1 @@
+"""Training and adapting the default kind of model."""
