@@ -20,7 +20,7 @@ def align(
         float | None, Option(metavar="P", help="The confidence below which it does not fit; 0 accepts any.")
     ] = None,
     model: o.ModelName = "default",
-    clip: o.Clip = False,
+    clip: o.ClipMargins = False,
     channel: o.Channel = None,
     format: o.OutputFormat = None,
     tier: o.CtmTier = None,

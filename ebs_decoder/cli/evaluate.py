@@ -27,7 +27,7 @@ def evaluate(
     level: o.Level = None,
     threshold: o.Threshold = None,
     model: o.ModelName = "default",
-    clip: o.Clip = False,
+    clip: o.ClipMargins = False,
     channel: o.Channel = None,
     format: Annotated[
         o.Report | None, Option("--format", "-f", case_sensitive=False, help=o.FORMAT_HELP)

@@ -43,7 +43,7 @@ def listen(
     n_best: o.NBest = 1,
     threshold: o.Threshold = None,
     model: o.ModelName = "default",
-    clip: o.Clip = False,
+    clip: o.ClipMargins = False,
     format: o.ReportFormat = o.Report.text,
     beam: o.Beam = None,
     max_active: o.MaxActive = None,

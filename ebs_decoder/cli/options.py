@@ -73,7 +73,7 @@ Level = Annotated[Tier | None, _choice(help="What an FST's input labels are, whe
 ModelName = Annotated[
     str, Option("--model", "-m", metavar="NAME|FILE", help="default, paper or an .ebsm file.")
 ]
-Clip = Annotated[
+ClipMargins = Annotated[
     bool, Option("--clip", help="Clip SVM margins as the papers do, instead of calibrating them.")
 ]
 NBest = Annotated[int, Option("--n-best", "-n", metavar="N", help="How many alternatives to list.")]

@@ -30,7 +30,7 @@ def plot(
     level: o.Level = None,
     threshold: o.Threshold = None,
     model: o.ModelName = "default",
-    clip: o.Clip = False,
+    clip: o.ClipMargins = False,
     channel: o.Channel = None,
     beam: o.Beam = None,
     word_penalty: o.WordPenalty = None,

@@ -3,6 +3,6 @@
 from .folders import read_corpus
 from .inputs import Input, expand_inputs, output_stems
 from .manifest import read_manifest
-from .records import Span, Utterance
+from .records import Label, Utterance
 
-__all__ = ["Input", "Span", "Utterance", "expand_inputs", "output_stems", "read_corpus", "read_manifest"]
+__all__ = ["Input", "Label", "Utterance", "expand_inputs", "output_stems", "read_corpus", "read_manifest"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..audio.sound_file import FileFrames
 from ..errors import AudioError, DataError
 from ..phonetics import TIMIT_CLOSURES, TIMIT_TO_ARPABET
-from .records import Span
+from .records import Label
 from .text_files import raise_problems, read_lines, safe_stem
 
 _SUFFIXES = (".phn", ".PHN", ".TextGrid", ".textgrid", ".TEXTGRID", ".ctm", ".CTM")
@@ -22,7 +22,7 @@ _TIMIT_ONLY = {"h#", "epi", *TIMIT_CLOSURES}
 _OVERHANG = 0.1  # seconds by which labels may outlast their recording
 _ROUNDING = 0.0101  # seconds of overlap that times written with two decimals can show
 
-Placed = list[tuple[str, Span]]  # spans as written, each with its place in its file
+Placed = list[tuple[str, Label]]  # spans as written, each with its place in its file
 
 
 class LabelReader:
@@ -33,7 +33,7 @@ class LabelReader:
         self._ctm = cache(_group_ctm)
         self._owners: dict[tuple[Path, str], Path] = {}
 
-    def read(self, audio: Path, labels: Path | None = None) -> tuple[Span, ...] | None:
+    def read(self, audio: Path, labels: Path | None = None) -> tuple[Label, ...] | None:
         """From ``labels``, or else a file beside the audio, or else the folder's shared CTM."""
         beside = (audio.parent / f"{audio.stem}{suffix}" for suffix in _SUFFIXES)
         labels = labels or next(filter(os.path.isfile, beside), None)
@@ -81,7 +81,7 @@ def _group_ctm(path: Path) -> dict[str, list[tuple[int, str]]]:
     return groups
 
 
-def _parse(path: Path, lines: list[tuple[int, str]], span: Callable[[list[str]], Span]) -> Placed:
+def _parse(path: Path, lines: list[tuple[int, str]], span: Callable[[list[str]], Label]) -> Placed:
     placed, problems = [], []
     name = str(path)
     for number, line in lines:
@@ -93,10 +93,10 @@ def _parse(path: Path, lines: list[tuple[int, str]], span: Callable[[list[str]],
     return placed
 
 
-def _ctm_span(fields: list[str]) -> Span:
+def _ctm_span(fields: list[str]) -> Label:
     try:
         start, duration = (float(field.replace(",", ".")) for field in fields[2:4])
-        return Span(fields[4], start, round(start + duration, 7))
+        return Label(fields[4], start, round(start + duration, 7))
     except (ValueError, IndexError):
         raise DataError("expected 'name channel start duration phone', in seconds") from None
 
@@ -109,10 +109,10 @@ def _read_phn(path: Path, audio: Path) -> Placed:
         raise DataError(f"{audio}: {error}") from None
     rate, duration = frames.rate, frames.stated_frames / frames.rate or math.inf
 
-    def span(fields: list[str]) -> Span:
+    def span(fields: list[str]) -> Label:
         if len(fields) != 3 or not all(re.fullmatch(r"[0-9]{1,12}", field) for field in fields[:2]):
             raise DataError("expected 'start end phone', in whole samples")
-        return Span(fields[2], int(fields[0]) / rate, int(fields[1]) / rate)
+        return Label(fields[2], int(fields[0]) / rate, int(fields[1]) / rate)
 
     placed = _parse(path, list(_records(path)), span)
     end = max((span.end for _, span in placed), default=0)
@@ -142,7 +142,7 @@ def _read_textgrid(path: Path) -> Placed:
     if tier.entries and tier.entries[-1].end < tier.maxTimestamp - _ROUNDING:
         raise DataError(f"{path}: the phone tier breaks off at {tier.entries[-1].end} s; is it truncated?")
     return [
-        (f"{path}: interval {number}", Span(label.strip(), start, end))
+        (f"{path}: interval {number}", Label(label.strip(), start, end))
         for number, (start, end, label) in enumerate(tier.entries, 1)
     ]
 
@@ -153,9 +153,9 @@ def _bare(label: str) -> str:
     return re.sub(r"(?<=[a-z])[012]?(_[beis])?$", "", label.lower())
 
 
-def _normalise(placed: Placed) -> tuple[Span, ...]:
+def _normalise(placed: Placed) -> tuple[Label, ...]:
     is_timit = any(_bare(span.label) in _TIMIT_ONLY for _, span in placed)
-    spans: list[Span] = []
+    spans: list[Label] = []
     problems = []
     reached = 0.0
     for place, (written, start, end) in sorted(placed, key=lambda item: item[1][1:]):
@@ -170,7 +170,7 @@ def _normalise(placed: Placed) -> tuple[Span, ...]:
             name = "pau" if name in _PAUSES else name
             label = None if name in _NOISES else name if is_timit else TIMIT_TO_ARPABET[name]
             if label and end > start:
-                spans.append(Span(label, max(start, reached), end))
+                spans.append(Label(label, max(start, reached), end))
             reached = end
     raise_problems(problems)
     return tuple(spans)

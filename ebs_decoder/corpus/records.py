@@ -8,7 +8,7 @@ from typing import NamedTuple
 _WORD = re.compile(r"\w+(?:['.-]\w+)*")
 
 
-class Span(NamedTuple):
+class Label(NamedTuple):
     label: str
     start: float  # seconds
     end: float
@@ -23,7 +23,7 @@ class Utterance:
     text: str
     #: In time order, not overlapping, perhaps with unlabelled gaps. All of ``phonetics.PHONES``, or all TIMIT
     #: phones in lower case. None where there are no labels or they were not asked for.
-    phones: tuple[Span, ...] | None = None
+    phones: tuple[Label, ...] | None = None
     split: str | None = None  # "train" or "test", where the corpus says so
     origin: str = ""  # the manifest's file and line, for messages
 

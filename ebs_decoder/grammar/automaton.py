@@ -14,7 +14,7 @@ class Tag:
     text: str
 
 
-class Arc(NamedTuple):
+class Transition(NamedTuple):
     source: int
     target: int
     label: Any  # None consumes nothing. Each step of the compiler says what its other labels are.
@@ -28,7 +28,7 @@ class Automaton:
     name: str  # for error messages
     limit: int = MAX_WORD_ARCS
     states: int = 1
-    arcs: list[Arc] = field(default_factory=list)
+    arcs: list[Transition] = field(default_factory=list)
     final: dict[int, float] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # where each token was first typed
     state_names: dict[int, int] = field(default_factory=dict)  # the numbers that the user's file gave
@@ -40,7 +40,7 @@ class Automaton:
     def add_arc(self, source: int, target: int, label: Hashable = None, weight: float = 0.0) -> None:
         if len(self.arcs) >= self.limit:
             raise too_large(self.name, self.limit, "arcs")
-        self.arcs.append(Arc(source, target, label, weight))
+        self.arcs.append(Transition(source, target, label, weight))
 
     def add_path(self, source: int, target: int, labels: Sequence[Hashable], weight: float = 0.0) -> None:
         for label in labels[:-1]:
@@ -61,8 +61,8 @@ class Automaton:
             self.name, self.limit, self.states, [], dict(self.final), self.places, self.state_names
         )
 
-    def outgoing(self) -> list[list[Arc]]:
-        arcs: list[list[Arc]] = [[] for _ in range(self.states)]
+    def outgoing(self) -> list[list[Transition]]:
+        arcs: list[list[Transition]] = [[] for _ in range(self.states)]
         for arc in self.arcs:
             arcs[arc.source].append(arc)
         return arcs
@@ -80,7 +80,9 @@ class Automaton:
         """Without the gaps that `trimmed` leaves in the numbers of states."""
         kept = sorted({0, *(arc.target for arc in self.arcs)})
         numbers = {state: number for number, state in enumerate(kept)}
-        arcs = [Arc(numbers[arc.source], numbers[arc.target], arc.label, arc.weight) for arc in self.arcs]
+        arcs = [
+            Transition(numbers[arc.source], numbers[arc.target], arc.label, arc.weight) for arc in self.arcs
+        ]
         final = {numbers[state]: weight for state, weight in self.final.items()}
         return Automaton(self.name, self.limit, len(kept), arcs, final)
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.arrays import Floats
 from ..acoustic.default.filterbank import BIN_HZ, power_spectra
 from ..audio import SAMPLE_RATE
-from ..corpus import Span
+from ..corpus import Label
 from ..phonetics import (
     AFFRICATES,
     FRICATIVES,
@@ -37,14 +37,14 @@ class ClassSpan(NamedTuple):
     end: float
 
 
-def labelled_spans(samples: Floats, phones: Sequence[Span]) -> list[ClassSpan]:
+def labelled_spans(samples: Floats, phones: Sequence[Label]) -> list[ClassSpan]:
     """Class spans from TIMIT's or ARPAbet's phone labels."""
     return (
         _timit_spans(phones) if phones and phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
     )
 
 
-def without_aligner_bias(phones: Sequence[Span]) -> list[Span]:
+def without_aligner_bias(phones: Sequence[Label]) -> list[Label]:
     """Move an HMM aligner's ARPAbet boundaries to where transcribers put them. TIMIT's labels stay."""
     moved = list(phones)
     for i, (before, after) in enumerate(pairwise(phones)):
@@ -64,7 +64,7 @@ def _aligner_lead(before: str, after: str) -> float:
     return 0.03 if before == SILENCE and after not in (*STOPS, *AFFRICATES) else 0.01
 
 
-def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
+def _timit_spans(phones: Sequence[Label]) -> list[ClassSpan]:
     """TIMIT labels closures itself, so only affricates are left to split."""
     spans = []
     for label, start, end in phones:
@@ -79,7 +79,7 @@ def _timit_spans(phones: Sequence[Span]) -> list[ClassSpan]:
     return spans
 
 
-def class_spans(samples: Floats, phones: Sequence[Span]) -> list[ClassSpan]:
+def class_spans(samples: Floats, phones: Sequence[Label]) -> list[ClassSpan]:
     """Split each ARPAbet stop at its burst. One with no burst is all closure; a flapped T or D is SC."""
     step = round(_STEP * SAMPLE_RATE)
     power = power_spectra(samples, step, _WINDOW)

@@ -12,7 +12,7 @@ from .._base.arrays import Floats
 from ..acoustic.default.filterbank import HOP
 from ..acoustic.model import Model
 from ..audio import SAMPLE_RATE, load_audio
-from ..corpus import Span, Utterance
+from ..corpus import Label, Utterance
 from ..decoding.inventory import Inventory
 from ..errors import DataError, EbsError
 from ..grammar import Grammar, Lexicon
@@ -76,7 +76,7 @@ class Recording:
             return self.utterance
         step = model.frame_step
         phones = [
-            Span(phone, start * step, end * step) for phone, start, end in self._align(model).phone_spans()
+            Label(phone, start * step, end * step) for phone, start, end in self._align(model).phone_spans()
         ]
         return replace(self.utterance, phones=tuple(phones))
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from praatio import textgrid
 
 from ebs_decoder.audio import load_audio
-from ebs_decoder.corpus import Span, expand_inputs, read_corpus, read_manifest
+from ebs_decoder.corpus import Label, expand_inputs, read_corpus, read_manifest
 from ebs_decoder.errors import DataError
 from ebs_decoder.phonetics import PHONES
 from ebs_decoder.scoring import class_string
@@ -35,7 +35,7 @@ SAVED = {
     "pasted with its fence": f"```\n{CLEAN}```\n",
     "quotes": '"audio","speaker","text"\n"a.wav", "ann" ,"one two"\n"sub/b.wav","bob","no"\n',
 }
-EIGHT = (Span("SIL", 0, 0.1), Span("EY", 0.1, 0.3), Span("T", 0.3, 0.5))
+EIGHT = (Label("SIL", 0, 0.1), Label("EY", 0.1, 0.3), Label("T", 0.3, 0.5))
 CTM = "a 1 0.00 0.10 sil\na 1 0.10 0.20 EY1\na 1 0.30 0.20 t_E 0.98\n"
 
 
@@ -140,7 +140,7 @@ def test_timit_labels_stay_timit(write, phones):
 
 def test_unknown_sounds_are_left_unlabelled_and_rounding_is_mended(write, phones):
     write("a.ctm", "a 1 0 0.1 spn\na 1 0.1 0.21 AX\na 1 0.3 0.1 T\n")
-    assert phones() == (Span("AH", 0.1, 0.31), Span("T", 0.31, 0.4))
+    assert phones() == (Label("AH", 0.1, 0.31), Label("T", 0.31, 0.4))
 
 
 def test_labels_are_optional_and_read_only_on_request(write, phones):
@@ -186,7 +186,7 @@ def test_timit_as_distributed(write, tmp_path, case):
     rows = [(u.speaker, u.split, u.words) for u in read_corpus(tmp_path / "c")]
     assert rows == [("mxyz0", "test", ("eight", "then")), ("fabc0", "train", ("eight", "then"))]
     (only,) = read_corpus(tmp_path / "c", labels=True, split="train")
-    assert (only.speaker, only.phones) == ("fabc0", (Span("h#", 0, 0.5), Span("ey", 0.5, 1)))
+    assert (only.speaker, only.phones) == ("fabc0", (Label("h#", 0, 0.5), Label("ey", 0.5, 1)))
     with pytest.raises(DataError, match="only: test, train"):
         read_corpus(tmp_path / "c", split="dev")
 

@@ -8,10 +8,10 @@ import soundfile
 
 from ebs_decoder import Decoder
 from ebs_decoder.acoustic.model import Model
-from ebs_decoder.corpus import Span, Utterance
+from ebs_decoder.corpus import Label, Utterance
 from ebs_decoder.errors import DataError
 from ebs_decoder.phonetics import TIMIT_TO_ARPABET
-from ebs_decoder.training.paper.recipe import fit_svm, train_paper
+from ebs_decoder.training.paper.recipe import fit_kernel_svm, train_paper
 
 RATE = 16000
 SENTENCE = {
@@ -41,7 +41,7 @@ def corpus(folder, count=9, seed=0):
     random, utterances = np.random.default_rng(seed), []
     for index in range(count):
         lengths = np.array(list(SENTENCE.values())) * random.uniform(0.9, 1.2, len(SENTENCE))
-        phones = tuple(map(Span, SENTENCE, lengths.cumsum() - lengths, lengths.cumsum()))
+        phones = tuple(map(Label, SENTENCE, lengths.cumsum() - lengths, lengths.cumsum()))
         time = np.arange(0, lengths.sum(), 1 / RATE)
         samples = random.normal(0, 1e-4, len(time))
         for phone, start, end in phones:
@@ -56,7 +56,7 @@ def corpus(folder, count=9, seed=0):
 def in_arpabet(utterance):
     """A stop's label then covers its closure and its burst."""
     phones = list(utterance.phones)
-    phones[5:7] = [Span("t", phones[5].start, phones[6].end)]
+    phones[5:7] = [Label("t", phones[5].start, phones[6].end)]
     return replace(
         utterance, phones=tuple(span._replace(label=TIMIT_TO_ARPABET[span.label]) for span in phones)
     )
@@ -71,7 +71,7 @@ def test_scoring_equals_scikit_learn(width, gamma):
     random = np.random.default_rng(0)
     inputs = (random.normal(-30, 12, (1500, width))).astype(np.float32)
     present = inputs[:, 0] - inputs[:, 1] + random.normal(0, 10, len(inputs)) > 0
-    svm, svc = fit_svm(inputs[:900], present[:900], gamma)
+    svm, svc = fit_kernel_svm(inputs[:900], present[:900], gamma)
     expected = svc.decision_function((inputs - svm.mean) / svm.scale)
     assert svm.decision_function(inputs) == pytest.approx(expected, abs=2e-4)
 

@@ -5,8 +5,8 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from ebs_decoder.acoustic.default.fixed_point import LayerStack
-from ebs_decoder.corpus import Span
-from ebs_decoder.training.default.linear_svms import fit_svm, with_ones
+from ebs_decoder.corpus import Label
+from ebs_decoder.training.default.linear_svms import fit_linear_svm, with_ones
 from ebs_decoder.training.default.path_loss import path_gradient
 from ebs_decoder.training.default.phone_tree import phone_hierarchy
 from ebs_decoder.training.labels import class_spans, without_aligner_bias
@@ -22,7 +22,7 @@ def problem():
 def test_our_svm_is_scikit_learns(problem):
     rows, sides = problem
     theirs = LinearSVC(C=0.1, tol=1e-8).fit(rows, sides)
-    ours = fit_svm(with_ones(rows), sides, np.zeros(7), 0.1)
+    ours = fit_linear_svm(with_ones(rows), sides, np.zeros(7), 0.1)
     np.testing.assert_allclose(ours, [*theirs.coef_[0], *theirs.intercept_], atol=5e-3)
 
 
@@ -30,7 +30,7 @@ def test_an_anchored_svm_that_already_separates_stays_put(problem):
     rows, _ = problem
     rows = rows[np.abs(rows[:, 0]) > 0.5]
     anchor = np.eye(6)[0] * 3
-    np.testing.assert_array_equal(fit_svm(rows, np.sign(rows[:, 0]), anchor, 1.0), anchor)
+    np.testing.assert_array_equal(fit_linear_svm(rows, np.sign(rows[:, 0]), anchor, 1.0), anchor)
 
 
 def test_the_path_gradient_equals_a_sum_over_paths():
@@ -91,7 +91,7 @@ def vowel_stop_vowel(gap, burst_at=None, floor=0.001):
 )
 def test_a_stop_is_released_unreleased_or_flapped(samples, gap, after, expected):
     spans = class_spans(
-        samples, [Span("AA", 0, 0.2), Span("T", 0.2, 0.2 + gap), Span(after, 0.2 + gap, 0.5)]
+        samples, [Label("AA", 0, 0.2), Label("T", 0.2, 0.2 + gap), Label(after, 0.2 + gap, 0.5)]
     )[1:-1]
     assert [(span.label, span.start) for span in spans] == [
         (label, pytest.approx(time, abs=0.006)) for label, time in expected
@@ -99,7 +99,7 @@ def test_a_stop_is_released_unreleased_or_flapped(samples, gap, after, expected)
 
 
 def test_only_an_aligners_boundaries_are_moved():
-    spans = [Span(label, i / 10, (i + 1) / 10) for i, label in enumerate(["SIL", "N", "AY", "N", "SIL"])]
+    spans = [Label(label, i / 10, (i + 1) / 10) for i, label in enumerate(["SIL", "N", "AY", "N", "SIL"])]
     assert [span.start for span in without_aligner_bias(spans)] == pytest.approx([0, 0.13, 0.19, 0.31, 0.4])
     timit = [span._replace(label=span.label.lower().replace("sil", "h#")) for span in spans]
     assert without_aligner_bias(timit) == timit

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ebs_decoder import DataError, Decoder, Model, OptionError
-from ebs_decoder.corpus import Span, read_manifest
+from ebs_decoder.corpus import Label, read_manifest
 from ebs_decoder.training import train
 
 
@@ -49,7 +49,7 @@ def test_a_wrong_transcript_is_left_out_and_named(utterances):
 def test_labels_alone_will_do(utterances, decoder):
     def labelled(utterance):
         phones = decoder.align(utterance.audio, utterance.text).hypotheses[0].phones
-        return replace(utterance, text="", phones=tuple(Span(*phone) for phone in phones))
+        return replace(utterance, text="", phones=tuple(Label(*phone) for phone in phones))
 
     model = train([labelled(utterance) for utterance in utterances[:10]])
     assert Decoder(model=model).decode(utterances[3].audio).text == utterances[3].text

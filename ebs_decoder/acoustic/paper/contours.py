@@ -4,15 +4,15 @@ import numpy as np
 
 from ..._base.arrays import Floats
 
-Span = tuple[int, int]
+Reach = tuple[int, int]
 
 
-def held(values: np.ndarray, span: Span) -> np.ndarray:
+def held(values: np.ndarray, span: Reach) -> np.ndarray:
     """``values`` with its first and last rows repeated to fill the span."""
     return values.take(np.arange(-span[0], len(values) + span[1]), axis=0, mode="clip")
 
 
-def sliding_max(values: Floats, span: Span) -> Floats:
+def sliding_max(values: Floats, span: Reach) -> Floats:
     result = held(values, span)
     width, covered = sum(span) + 1, 1
     while covered < width:
@@ -22,11 +22,11 @@ def sliding_max(values: Floats, span: Span) -> Floats:
     return result
 
 
-def sliding_min(values: Floats, span: Span) -> Floats:
+def sliding_min(values: Floats, span: Reach) -> Floats:
     return -sliding_max(-values, span)
 
 
-def sliding_sum(values: np.ndarray, span: Span) -> Floats:
+def sliding_sum(values: np.ndarray, span: Reach) -> Floats:
     """Frames past the ends count as zero."""
     totals = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, dtype=np.float64, out=totals[1:])
@@ -43,7 +43,7 @@ def smoothed(values: Floats, reach: int) -> Floats:
     return total / np.float32(2 * reach + 1)
 
 
-def stacked(values: Floats, span: Span) -> Floats:
+def stacked(values: Floats, span: Reach) -> Floats:
     """(frames, columns) to (frames, columns * frames in the span), earliest frame first."""
     rows = np.arange(len(values))[:, None] + np.arange(-span[0], span[1] + 1)
     return values.take(rows, axis=0, mode="clip").reshape(len(values), -1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._base.archive import Arrays, require
 from ..._base.arrays import Floats
-from .contours import Span, stacked
+from .contours import Reach, stacked
 from .parameters import CONTEXT, PARAMETER_NAMES, acoustic_parameters
 from .short_time import HOP
 
@@ -21,7 +21,7 @@ class Node(NamedTuple):
     present: tuple[str, ...]
     absent: tuple[str, ...]
     parameters: tuple[str, ...]
-    span: Span = (0, 0)
+    span: Reach = (0, 0)
     linear: bool = False
 
     @property

@@ -12,7 +12,7 @@ from ...errors import GrammarError
 from ...graphs.phone_graph import NONE, PhoneGraph
 from ...graphs.word_graph import WordGraph
 from ...phonetics import SILENCE, SYMBOLS
-from ..automaton import Arc, Automaton
+from ..automaton import Automaton, Transition
 from ..lexicon import Lexicon
 from ..lexicon.tokens import resolve_tokens
 from ..limits import MAX_PHONE_ARCS, MAX_PHONES, too_large
@@ -117,7 +117,7 @@ def flatten(sounds: Automaton, words: Automaton) -> Graphs:
 
 
 def _columns(
-    arcs: list[Arc],
+    arcs: list[Transition],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], tuple[Tagged, ...], NDArray[np.float32]]:
     source, target, labels, weight = zip(*sorted(arcs, key=itemgetter(0)), strict=True)
     return _indices(source), _indices(target), labels, np.array(weight, np.float32)

@@ -8,7 +8,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from ...errors import GrammarError
-from ..automaton import Arc, Automaton, Tag
+from ..automaton import Automaton, Tag, Transition
 from ..limits import too_large
 
 _ROUNDING = 1e-6  # float32 costs around a cycle may miss 0 by this much
@@ -41,11 +41,11 @@ def remove_epsilons(automaton: Automaton) -> Automaton:
 class _Remover:
     def __init__(self, automaton: Automaton) -> None:
         self.automaton = automaton
-        self.silent: dict[int, list[Arc]] = {}
-        self.spoken: dict[int, list[Arc]] = {}
+        self.silent: dict[int, list[Transition]] = {}
+        self.spoken: dict[int, list[Transition]] = {}
         # With a single final state, the states that only lead on, or end, leave no trace.
         self.end = automaton.states
-        endings = [Arc(state, self.end, None, weight) for state, weight in automaton.final.items()]
+        endings = [Transition(state, self.end, None, weight) for state, weight in automaton.final.items()]
         for arc in automaton.arcs + endings:
             is_silent = arc.label is None or isinstance(arc.label, Tag)
             (self.silent if is_silent else self.spoken).setdefault(arc.source, []).append(arc)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...errors import GrammarError
-from ..automaton import Arc, Automaton
+from ..automaton import Automaton, Transition
 
 _DETERMINIZE_STEPS = 100_000_000
 
@@ -33,7 +33,7 @@ def minimize(automaton: Automaton) -> Automaton:
     fst.set_start(0)
     fst.set_final(end)
     codes: dict[tuple[Any, float], int] = {}
-    endings = [Arc(state, end, None, weight) for state, weight in automaton.final.items()]
+    endings = [Transition(state, end, None, weight) for state, weight in automaton.final.items()]
     choices = set()
     for source, target, label, weight in automaton.arcs + endings:
         code = codes.setdefault((label, weight), len(codes) + 1)

@@ -13,7 +13,7 @@ from ..compile.openfst import import_pynini
 from ..lexicon import Lexicon
 from ..lexicon.entries import CLASS_NAMES, PHONE_NAMES
 from ..lexicon.tokens import PAUSES, label_as_token
-from .fst_formats import RawFst, Symbols, read_binary
+from .fst_formats import RawFst, SymbolNames, read_binary
 from .sound_fst import compile_sounds
 
 Level = Literal["words", "phones", "classes"]
@@ -36,7 +36,7 @@ def compile_pynini(fst: Any, lexicon: Lexicon, level: Level | None) -> Graphs:
 
 
 def compile_fst(
-    raw: RawFst, lexicon: Lexicon, level: Level | None, generated: Symbols | None = None
+    raw: RawFst, lexicon: Lexicon, level: Level | None, generated: SymbolNames | None = None
 ) -> Graphs:
     if level not in (None, *get_args(Level)):
         raise GrammarError(f"level must be one of {', '.join(get_args(Level))}, not {level!r}")
@@ -59,13 +59,13 @@ def compile_fst(
     return compile_sounds(sounds, has_words=is_transducer)
 
 
-def _named(raw: RawFst, generated: Symbols) -> Automaton:
+def _named(raw: RawFst, generated: SymbolNames) -> Automaton:
     """Make each label a name, None for epsilon, or a character's code where there is no symbol table."""
     fst, inputs, outputs = raw.automaton.trimmed(), raw.input_symbols, raw.output_symbols
     if (inputs is None or outputs is None) and all(arc.label[0] == arc.label[1] for arc in fst.arcs):
         inputs = outputs = inputs or outputs
 
-    def name_of(label: int | str, symbols: Symbols | None) -> str | int | None:
+    def name_of(label: int | str, symbols: SymbolNames | None) -> str | int | None:
         if label == 0:
             zero = symbols.get(0, "") if symbols else ""
             if zero.isalpha() and not _EPSILON.fullmatch(zero):

@@ -17,7 +17,7 @@ from ..limits import MAX_WEIGHT
 from ..text import parse_number, read_bytes, read_text
 
 MAGIC = struct.pack("<i", 2125659606)
-Symbols = Mapping[int, str]
+SymbolNames = Mapping[int, str]
 
 _WEIGHT_CODES = {"standard": "f", "log": "f", "log64": "d"}
 _HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS, _IS_ALIGNED = 1, 2, 4
@@ -30,8 +30,8 @@ class RawFst(NamedTuple):
     """Labels are ``(input, output)``, each a name or a number that its side's table may explain."""
 
     automaton: Automaton
-    input_symbols: Symbols | None
-    output_symbols: Symbols | None
+    input_symbols: SymbolNames | None
+    output_symbols: SymbolNames | None
 
 
 def read_fst_file(path: Path) -> RawFst:
@@ -106,7 +106,7 @@ class _Cursor:
     def string(self) -> str:
         return self.take(*self.record("i")).decode()
 
-    def symbols(self) -> Symbols:
+    def symbols(self) -> SymbolNames:
         self.record("i"), self.string()
         _, size = self.record("qq")
         names = [(self.string(), self.record("q")[0]) for _ in range(size)]
@@ -159,7 +159,7 @@ def _rows(text: str, name: str) -> list[tuple[str, list[str]]]:
     return [(f"{name}:{number}", line.split()) for number, line in rows if line.strip(",; \t")]
 
 
-def _symbols_beside(path: Path, suffix: str) -> Symbols | None:
+def _symbols_beside(path: Path, suffix: str) -> SymbolNames | None:
     stem = path.with_suffix("") if path.name.lower().endswith(".fst.txt") else path
     table = next(filter(Path.is_file, (stem.with_suffix(suffix), stem.with_suffix(".syms"))), None)
     if table is None:
@@ -172,7 +172,7 @@ def _symbols_beside(path: Path, suffix: str) -> Symbols | None:
     return symbols
 
 
-def _read_att(text: str, name: str, inputs: Symbols | None, outputs: Symbols | None) -> Automaton:
+def _read_att(text: str, name: str, inputs: SymbolNames | None, outputs: SymbolNames | None) -> Automaton:
     rows = _rows(text, name)
     if not rows:
         raise GrammarError(f"{name}: the grammar accepts nothing: the file has no arcs")
@@ -208,7 +208,7 @@ def _read_att(text: str, name: str, inputs: Symbols | None, outputs: Symbols | N
     return builder.automaton
 
 
-def _label_reader(labels: list[str], symbols: Symbols | None) -> Callable[[str], int | str]:
+def _label_reader(labels: list[str], symbols: SymbolNames | None) -> Callable[[str], int | str]:
     return int if symbols and all(map(_INTEGER.fullmatch, labels)) else str
 
 

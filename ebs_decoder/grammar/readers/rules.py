@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from ...errors import GrammarError
-from ..automaton import Arc, Automaton, reachable
+from ..automaton import Automaton, Transition, reachable
 from ..limits import too_large
 
 ENTRY, EXIT = 0, 1  # of a rule's body. No arc enters the first or leaves the second.
@@ -40,7 +40,7 @@ def expand_rules(bodies: Bodies, roots: Iterable[Call], name: str) -> Automaton:
     templates = _templates(_without_dead_ends(bodies))
     # Uses of a rule that go on in the same way share one copy of it.
     entries: dict[tuple[Call, int], int] = {}
-    pending = [Arc(ENTRY, EXIT, root, 0.0) for root in roots]
+    pending = [Transition(ENTRY, EXIT, root, 0.0) for root in roots]
     while pending:
         source, target, call, weight = pending.pop()
         template = templates[call]
@@ -52,7 +52,7 @@ def expand_rules(bodies: Bodies, roots: Iterable[Call], name: str) -> Automaton:
             entries[call, target] = offset + template.entry
             result.add_arc(offset + template.exit, target)
             for arc in template.body.arcs:
-                copy = Arc(offset + arc.source, offset + arc.target, arc.label, arc.weight)
+                copy = Transition(offset + arc.source, offset + arc.target, arc.label, arc.weight)
                 (pending if isinstance(arc.label, Call) else result.arcs).append(copy)
         result.add_arc(source, entries[call, target], None, weight)
     return result
@@ -117,11 +117,11 @@ def _recursive_groups(callees: dict[Call, list[Call]]) -> list[list[Call]]:
     return [group for group in groups.values() if len(group) > 1 or group[0] in callees[group[0]]]
 
 
-def _as_loops(group: Bodies, speaks: Callable[[Arc], bool]) -> dict[Call, _Template]:
+def _as_loops(group: Bodies, speaks: Callable[[Transition], bool]) -> dict[Call, _Template]:
     """A call at a rule's end becomes a jump to the callee's entry; one at its start, a jump from its exit."""
     joined = Automaton(next(iter(group)).place, states=2)
     offsets = {}
-    recursions: list[tuple[Call, Arc]] = []
+    recursions: list[tuple[Call, Transition]] = []
     for call, body in group.items():
         offset = offsets[call] = joined.states
         joined.states += body.states
@@ -145,8 +145,8 @@ def _as_loops(group: Bodies, speaks: Callable[[Arc], bool]) -> dict[Call, _Templ
             f"{joined.name}: {', '.join(f'<{call.name}>' for call in group)} mix left and right recursion, "
             "so they are not a regular language as written; recurse on one side only, or use * and +"
         )
-    after: dict[int, list[Arc]] = {}
-    before: dict[int, list[Arc]] = {}
+    after: dict[int, list[Transition]] = {}
+    before: dict[int, list[Transition]] = {}
     for arc in arcs:
         after.setdefault(arc.source, []).append(arc)
         before.setdefault(arc.target, []).append(arc)
@@ -170,7 +170,7 @@ def _as_loops(group: Bodies, speaks: Callable[[Arc], bool]) -> dict[Call, _Templ
     }
 
 
-def _copy_connected(automaton: Automaton, state: int, arcs: dict[int, list[Arc]]) -> dict[int, int]:
+def _copy_connected(automaton: Automaton, state: int, arcs: dict[int, list[Transition]]) -> dict[int, int]:
     """Copy all that ``arcs`` lead to from ``state``, and return each state's copy."""
     copies = {state: automaton.add_state()}
     pending = [state]

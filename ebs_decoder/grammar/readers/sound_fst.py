@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...errors import GrammarError
-from ..automaton import Arc, Automaton, Step, Tag, explore, reachable
+from ..automaton import Automaton, Step, Tag, Transition, explore, reachable
 from ..compile.compiler import Graphs, Sound, add_pauses, flatten, word_automaton
 from ..compile.openfst import minimize
 from ..lexicon.entries import SILENCES
@@ -49,7 +49,7 @@ def compile_sounds(fst: Automaton, *, has_words: bool) -> Graphs:
 
 def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
     """An acceptor of symbols with a `_WordEnd` after each word, and no silence at the edges of words."""
-    backwards = [Arc(arc.target, arc.source, arc.label, arc.weight) for arc in fst.arcs]
+    backwards = [Transition(arc.target, arc.source, arc.label, arc.weight) for arc in fst.arcs]
     labels_last = (
         has_words and not _word_comes_first(fst.arcs, [0]) and _word_comes_first(backwards, list(fst.final))
     )
@@ -94,14 +94,14 @@ def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
     return explore(steps, _Progress(), follow)
 
 
-def _word_comes_first(arcs: list[Arc], starts: list[int]) -> bool:
+def _word_comes_first(arcs: list[Transition], starts: list[int]) -> bool:
     """Whether every path from ``starts`` meets a word's label no later than its first sound."""
     wordless = [arc for arc in arcs if arc.label[1] is None]
     sounding = {arc.source for arc in wordless if arc.label[0] and arc.label[0] not in SILENCES}
     return not sounding & reachable(starts, ((arc.source, arc.target) for arc in wordless))
 
 
-def _split_at_word_starts(fst: Automaton) -> tuple[list[list[Arc]], list[list[Arc]]]:
+def _split_at_word_starts(fst: Automaton) -> tuple[list[list[Transition]], list[list[Transition]]]:
     """Each state's arcs that open a new word, and those that go on with the word before.
 
     ``string_map`` and ``determinize`` hold a label back until the word is certain. So a word also opens where

@@ -12,7 +12,7 @@ from ...audio import SAMPLE_RATE
 from ...decoding.decoder import Decoder
 from ...errors import DataError, OptionError
 from ..recordings import Progress, Recording, counted
-from .linear_svms import fit_svm, fork_rows, with_ones
+from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy
 
 _COST = 0.001
@@ -43,7 +43,7 @@ def adapt(model: Model, recordings: Sequence[Recording], progress: Progress) -> 
     for fork in counted(range(len(tree.forks)), "Fitting SVMs", progress):
         frames, sides = fork_rows(tree, units, fork)
         if len(set(sides)) == 2:  # frames of one side alone would only teach it to forget the other
-            weights[:, fork] = fit_svm(rows[frames], sides, weights[:, fork], _COST)
+            weights[:, fork] = fit_linear_svm(rows[frames], sides, weights[:, fork], _COST)
     notes = {
         "recipe": "adapt",
         "utterances": len(recordings),

@@ -40,7 +40,7 @@ class Aligned:
     weight: float = 1.0
 
 
-class Clip(NamedTuple):
+class Example(NamedTuple):
     levels: Floats  # (frames, bands)
     units: np.ndarray  # (frames,)
     word: str = ""  # where the clip is one word
@@ -59,7 +59,7 @@ class ClipMaker:
         self._words = [(i, *word) for i, item in enumerate(speech) for word in item.words]
         self._word_odds = np.cumsum(self._word_weights())
 
-    def clip(self) -> Clip:
+    def clip(self) -> Example:
         """A clip of any kind. A few bands or frames may be hidden, so that no decision rests on one cue."""
         if self._dice.chance(0.05):
             return self.no_speech()
@@ -72,11 +72,11 @@ class ClipMaker:
             hidden[:] = hidden.mean()
         return clip
 
-    def no_speech(self) -> Clip:
+    def no_speech(self) -> Example:
         power = self._channel.no_speech(int(self._random.integers(30, 150)))
-        return Clip(band_levels(power), np.full(len(power), PAUSE))
+        return Example(band_levels(power), np.full(len(power), PAUSE))
 
-    def word(self) -> Clip:
+    def word(self) -> Example:
         index, word, start, end = self._words[self._dice.pick(self._word_odds)]
         item = self.speech[index]
         slowest = min(_SLOWEST, max(1.15, 35 * _SLOWEST / (end - start)))
@@ -86,14 +86,14 @@ class ClipMaker:
         power = self._channel.record(np.concatenate((before, spectra, after)))
         units = np.concatenate((np.full(len(before), PAUSE), units, np.full(len(after), PAUSE)))
         kept = self._trimmed(power, units) if self._dice.chance(0.3) else slice(None)
-        return Clip(band_levels(power[kept]), units[kept], word)
+        return Example(band_levels(power[kept]), units[kept], word)
 
-    def _stretch(self) -> Clip:
+    def _stretch(self) -> Example:
         item = self.speech[self._dice.pick(self._sentence_odds)]
         centre = int(self._random.integers(len(item.units)))
         start, end = max(centre - 75, 0), min(centre + 75, len(item.units))
         spectra, units = self._retimed(item, start, end, self._random.uniform(0.8, 1.35))
-        return Clip(band_levels(self._channel.record(spectra)), units)
+        return Example(band_levels(self._channel.record(spectra)), units)
 
     def _talk(self) -> Floats:
         """The speech of a few hundred recordings, end to end and equally loud."""

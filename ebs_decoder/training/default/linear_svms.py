@@ -9,7 +9,7 @@ _NEWTON_STEPS = 12
 _MOST_ROWS = 150_000
 
 
-def fit_svm(rows: Floats, sides: np.ndarray, anchor: np.ndarray, cost: float) -> np.ndarray:
+def fit_linear_svm(rows: Floats, sides: np.ndarray, anchor: np.ndarray, cost: float) -> np.ndarray:
     """Minimise ``|w - anchor|^2 / 2 + cost * sum(max(0, 1 - side * (row @ w))^2)`` by Newton's method.
 
     With an anchor of zeros this is the usual squared-hinge SVM, as in scikit-learn's ``LinearSVC``, which

@@ -17,7 +17,7 @@ from ...phonetics import PHONES
 from ..calibration import calibrate
 from ..recordings import Progress, Recording, counted
 from .clips import Aligned, ClipMaker
-from .linear_svms import fit_svm, fork_rows, with_ones
+from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 
 STEPS = 14_000
@@ -97,7 +97,7 @@ def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progres
         if len(set(sides)) < 2:  # a sound that the corpus lacks: lean away from it
             platt[1, fork] = 5 * sides[:1].sum()
             continue
-        weights[:, fork] = fit_svm(rows[frames], sides, weights[:, fork], _SVM_COST)
+        weights[:, fork] = fit_linear_svm(rows[frames], sides, weights[:, fork], _SVM_COST)
         sigmoid = LogisticRegression().fit((rows[frames] @ weights[:, fork])[:, None], sides)
         platt[:, fork] = sigmoid.coef_[0, 0], sigmoid.intercept_[0]
     counts = np.bincount(units, minlength=len(tree.units))[tree.leaves] + 10.0

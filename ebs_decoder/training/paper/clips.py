@@ -20,7 +20,7 @@ _PADDED_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class LabelledClip:
     samples: Floats
     utterance: Utterance
     spans: Sequence[ClassSpan]
@@ -30,7 +30,7 @@ class Clip:
         return range(*(min(round(time / FRAME_SECONDS), last) for time in (span.start, span.end)))
 
 
-def training_clips(utterances: Sequence[Utterance], seed: int) -> Iterator[Clip]:
+def training_clips(utterances: Sequence[Utterance], seed: int) -> Iterator[LabelledClip]:
     """At most MAX_UTTERANCES of the labelled utterances, some as another channel would have recorded them."""
     labelled = [(utterance, utterance.phones) for utterance in utterances if utterance.phones]
     random = np.random.default_rng(seed)
@@ -38,10 +38,10 @@ def training_clips(utterances: Sequence[Utterance], seed: int) -> Iterator[Clip]
         utterance, phones = labelled[index]
         samples = load_audio(utterance.audio).samples
         if len(samples) >= HOP:
-            yield _rerecorded(Clip(samples, utterance, labelled_spans(samples, phones)), random)
+            yield _rerecorded(LabelledClip(samples, utterance, labelled_spans(samples, phones)), random)
 
 
-def _rerecorded(clip: Clip, random: np.random.Generator) -> Clip:
+def _rerecorded(clip: LabelledClip, random: np.random.Generator) -> LabelledClip:
     """By chance: steady coloured noise, the band of 8 kHz audio, and digital zeros after the end."""
     samples: np.ndarray = clip.samples
     spans = clip.spans

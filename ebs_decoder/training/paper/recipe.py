@@ -19,7 +19,7 @@ from ...errors import DataError
 from ...grammar import Lexicon
 from ...phonetics import CLASSES, SILENCE
 from ..calibration import calibrate
-from .clips import FRAME_SECONDS, Clip, training_clips
+from .clips import FRAME_SECONDS, LabelledClip, training_clips
 from .topology import paper_topology
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
@@ -73,7 +73,7 @@ def train_paper(
     return _with_confidence(model, clips, seed)
 
 
-def fit_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[Svm, SVC]:
+def fit_kernel_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[Svm, SVC]:
     """An RBF SVM, or a linear one if ``gamma`` is None: ours, and scikit-learn's that it is copied from."""
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + np.float32(1e-6)
     kernel = {"kernel": "linear"} if gamma is None else {"kernel": "rbf", "gamma": gamma}
@@ -83,7 +83,7 @@ def fit_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[S
     return Svm(mean, scale, vectors.astype(np.float32), weights.astype(np.float32), bias, gamma), svc
 
 
-def _gather(clips: Sequence[Clip]) -> Frames:
+def _gather(clips: Sequence[LabelledClip]) -> Frames:
     parameters = [acoustic_parameters(clip.samples) for clip in clips]
     labels = []
     for clip, values in zip(clips, parameters, strict=True):
@@ -176,7 +176,7 @@ def _fit_node(
         "gammas_tried": gammas,
         "held_out_accuracy": np.round(accuracies, 4).tolist(),
     }
-    return fit_svm(inputs, present, gammas[best])[0], (platt.coef_[0, 0], platt.intercept_[0]), notes
+    return fit_kernel_svm(inputs, present, gammas[best])[0], (platt.coef_[0, 0], platt.intercept_[0]), notes
 
 
 def _draw(node: Node, frames: Frames, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -201,11 +201,13 @@ def _held_out_margins(
     margins = np.empty(len(inputs))
     for fold in range(FOLDS):
         held = folds == fold
-        margins[held] = fit_svm(inputs[~held], present[~held], gamma)[0].decision_function(inputs[held])
+        margins[held] = fit_kernel_svm(inputs[~held], present[~held], gamma)[0].decision_function(
+            inputs[held]
+        )
     return margins
 
 
-def _with_confidence(model: Model, clips: Sequence[Clip], seed: int) -> Model:
+def _with_confidence(model: Model, clips: Sequence[LabelledClip], seed: int) -> Model:
     """Calibrate on the clips that hold one word and on long pauses, if there are enough."""
     lexicon = Lexicon()
     words = sorted({word for clip in clips for word in clip.utterance.words if word in lexicon})
