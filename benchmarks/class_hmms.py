@@ -11,7 +11,7 @@ from ebs_decoder.acoustic.paper import short_time
 from ebs_decoder.acoustic.paper.contours import stacked
 from ebs_decoder.graphs.topology import Piece, Realisation, State, Topology
 from ebs_decoder.phonetics import CLASSES
-from ebs_decoder.training.paper.clips import Clip
+from ebs_decoder.training.paper.clips import LabelledClip
 
 STATES, MIXTURES, ITERATIONS = 3, 8, 6
 SEGMENTS_PER_CLASS = 1500
@@ -41,7 +41,7 @@ class ClassHmms:
     """Left to right, with a skip from the first state to the third, and diagonal covariances."""
 
     def __init__(
-        self, front_end: Callable[[np.ndarray], np.ndarray], clips: Sequence[Clip], seed: int
+        self, front_end: Callable[[np.ndarray], np.ndarray], clips: Sequence[LabelledClip], seed: int
     ) -> None:
         self._front_end = front_end
         segments: dict[str, list[np.ndarray]] = {label: [] for label in CLASSES}

@@ -1,34 +1,22 @@
 """Reading the text files of a corpus, and reporting all their faults at once."""
 
-import gzip
 import os
 import re
 import unicodedata
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._base.text import read_text
 from ..errors import DataError
 
-MAX_TEXT_CHARACTERS = 1 << 29
+MAX_TEXT_BYTES = 1 << 29
 _MAX_STEM_BYTES = 180
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that are not blank, with their numbers. A name ending in ``.gz`` is unpacked."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(MAX_TEXT_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (OSError, EOFError, ValueError, zlib.error) as cause:
-        raise DataError(f"{path}: {getattr(cause, 'strerror', None) or cause}") from None
-    if len(text) > MAX_TEXT_CHARACTERS:
-        raise DataError(f"{path}: larger than the limit of {MAX_TEXT_CHARACTERS >> 20} MiB; split it")
-    if "\0" in text:
-        raise DataError(f"{path}: not UTF-8 text; save it as UTF-8")
+    text = read_text(path, DataError, MAX_TEXT_BYTES)
     return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 

@@ -137,7 +137,7 @@ class Grammar:
     def indistinguishable(self, spelling: Mapping[str, tuple[str, ...]]) -> list[tuple[str, ...]]:
         """Groups of words that share a pronunciation once ``spelling`` has mapped each symbol.
 
-        SymbolNames that it lacks stand for themselves, so ``{}`` finds homophones and ``phonetics.PHONE_CLASSES``
+        Symbols that it lacks stand for themselves, so ``{}`` finds homophones and ``phonetics.PHONE_CLASSES``
         finds what broad classes cannot tell apart. Equal neighbours are merged.
         """
         return inspection.indistinguishable(self.graph, spelling)

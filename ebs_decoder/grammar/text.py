@@ -1,37 +1,19 @@
-"""Reading the text files that users type."""
+"""The lines and words of grammars and lexicons."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
+from .._base import text
 from ..errors import GrammarError
 from .limits import MAX_FILE_BYTES
 
 _COMMENT = re.compile(r"^\s*;;.*|(?:^|(?<=\s))(?:#|//).*")
 
 
-def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise GrammarError(f"{path}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise GrammarError(f"{path}: the file passes the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return data
-
-
-def read_text(path: Path, encoding: str = "UTF-8") -> str:
-    try:
-        text = read_bytes(path).decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise GrammarError(f"{path}: unknown encoding {encoding}; save the file as UTF-8") from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise GrammarError(f"{path}: not {encoding} text; save the file as UTF-8")
-    return text
+read_bytes = partial(text.read_bytes, error=GrammarError, limit=MAX_FILE_BYTES)
+read_text = partial(text.read_text, error=GrammarError, limit=MAX_FILE_BYTES)
 
 
 def content_lines(text: str, name: str) -> Iterator[tuple[str, str]]:

@@ -50,7 +50,9 @@ class _Reader:
     def load(self, path: Path) -> JsgfFile:
         if path.resolve() not in self.files:
             declared = _ENCODING.match(read_bytes(path))
-            file = parse_jsgf(read_text(path, declared[1].decode() if declared else "UTF-8"), str(path))
+            file = parse_jsgf(
+                read_text(path, encoding=declared[1].decode() if declared else "UTF-8"), str(path)
+            )
             self.files[path.resolve()] = file
             self.folders[file] = path.parent
         return self.files[path.resolve()]
