@@ -27,6 +27,9 @@ def class_symbol(label: str) -> str:
     return f"[{label}]"
 
 
+#: The symbol of a stretch of any speech or sound, and the word that is spelled with it alone.
+GARBAGE, GARBAGE_WORD = "[GARBAGE]", "<unk>"
+
 #: Everything that a grammar's arc can consume.
 SYMBOLS = (*PHONES, *map(class_symbol, CLASSES))
 

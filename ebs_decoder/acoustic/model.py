@@ -89,6 +89,9 @@ class Model:
         None  # (phones, phones) log weights; with none, segmentation loops over classes
     )
     confidence_weights: tuple[float, ...] = ()  # see confidence.py; with none, a rough default serves
+    calibration: Mapping[str, tuple[float, ...]] = field(
+        default_factory=dict
+    )  # what decoding/ has had fitted
     notes: Mapping[str, Any] = field(default_factory=dict)  # how it was trained
 
     @property
@@ -119,6 +122,7 @@ class Model:
             "tuning": asdict(self.tuning),
             "clip": self.clip,
             "confidence_weights": self.confidence_weights,
+            "calibration": dict(self.calibration),
             "notes": dict(self.notes),
         }
         arrays = {**arrays, "platt": self.platt, "log_priors": self.log_priors}
@@ -163,6 +167,10 @@ def _load(path: Path) -> Model:
             clip=bool(header["clip"]),
             phone_bigram=arrays["phone_bigram"].astype(np.float32) if "phone_bigram" in arrays else None,
             confidence_weights=tuple(map(_finite, header.get("confidence_weights", ()))),
+            calibration={
+                str(name): tuple(map(_finite, values))
+                for name, values in header.get("calibration", {}).items()
+            },
             notes=dict(header["notes"]),
         )
         require(model.svms.count == len(hierarchy.forks), "the SVMs do not match the tree")

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GrammarError
+from ..graphs.penalty import word_costs
 from ..graphs.phone_graph import NONE, PhoneGraph
 from ..graphs.topology import Topology
 from ..phonetics import CLASSES
@@ -71,7 +72,7 @@ class Graph:
 
         first_chain = np.searchsorted(chain_group, arc_group)
         entry_arc, entry_chain = _ranges(first_chain, spelling.ways[arcs.symbol])
-        weight = arcs.weight - word_penalty * (arcs.word != NONE)
+        weight = arcs.weight - word_costs(arcs, word_penalty)
         entries = np.zeros(len(entry_arc), LINK)
         entries["to"] = first[entry_chain]
         entries["weight"] = weight[entry_arc] + spelling.weight[chain_way[entry_chain]]
