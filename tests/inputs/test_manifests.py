@@ -92,8 +92,8 @@ def test_one_error_names_every_bad_row(write):
         ("a.wav\tann\tone\n", "no header row"),
         ("audio\ttext\n", "no recordings"),
         ("audio,text,Text\na.wav,a,b", "two columns are named 'text'"),
-        (CLEAN.encode("utf-16"), "save it as UTF-8"),
-        (CLEAN.encode("utf-16-le"), "save it as UTF-8"),
+        (CLEAN.encode("utf-16"), "save the file as UTF-8"),
+        (CLEAN.encode("utf-16-le"), "save the file as UTF-8"),
     ],
 )
 def test_unusable_manifests(write, text, message):
