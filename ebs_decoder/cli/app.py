@@ -9,6 +9,7 @@ import typer
 
 from ..errors import EbsError, OptionError
 from . import align, compile, decode, evaluate, listen, plot, train
+from .groups import with_groups
 from .signals import stopping_cleanly
 from .startup import begin_loading
 from .terminal import warn
@@ -25,7 +26,7 @@ for _command in (
     decode.decode, decode.segment, align.align, listen.listen, compile.compile, plot.plot, evaluate.evaluate,
     train.train,
 ):  # fmt: skip
-    app.command()(_command)
+    app.command()(with_groups(_command))
 
 
 def _print_version(wanted: bool) -> None:

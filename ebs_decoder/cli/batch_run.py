@@ -13,7 +13,7 @@ from ..batch import Request, ordered_map
 from ..corpus import Input, expand_inputs, output_stems
 from ..errors import OptionError
 from ..results import Result
-from .options import Format, LatticeFormat, cluster
+from .options import BatchOptions, Format, LatticeFormat, OutputOptions
 from .output import SUFFIXES, Style, encode, refuse_to_replace, refuse_to_replace_any, save, writer
 from .terminal import Progress, warn
 
@@ -58,59 +58,45 @@ class Renderer:
             return path.read_bytes()
 
 
-@dataclass(frozen=True)
-class Destination:
-    output: Path | None
-    output_dir: Path | None
-    lattice_dir: Path | None
-    lattice_format: LatticeFormat | None
-
-    def __post_init__(self) -> None:
-        if self.output and self.output_dir:
-            raise OptionError("give either --output or --output-dir, not both")
-        if self.lattice_format and not self.lattice_dir:
-            raise OptionError("--lattice-format needs --lattice-dir")
-
-    def prepare(self, format: Format, items: list[Named], sources: list[StrPath | None]) -> None:
-        if format == Format.textgrid and len(items) > 1 and not self.output_dir:
-            raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {len(items)}")
-        recordings = [entry.path for entry, _ in items if entry.path]
-        refuse_to_replace(self.output, [*sources, *recordings])
-        for folder, suffix in (
-            (self.output_dir, SUFFIXES[format]),
-            (self.lattice_dir, f".{self.lattice_format or LatticeFormat.slf}"),
-        ):
-            if folder and folder.is_dir():
-                targets = [folder / (stem + suffix) for _, stem in items]
-                refuse_to_replace_any(targets, sources, beside=recordings if suffix in _HAND_MADE else [])
-        for folder in filter(None, (self.output_dir, self.lattice_dir)):
-            if folder.exists() and not folder.is_dir():
-                raise OptionError(f"{folder} is a file, not a folder")
-            folder.mkdir(parents=True, exist_ok=True)
+def _prepare(to: OutputOptions, format: Format, items: list[Named], sources: list[StrPath | None]) -> None:
+    if format == Format.textgrid and len(items) > 1 and not to.output_dir:
+        raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {len(items)}")
+    recordings = [entry.path for entry, _ in items if entry.path]
+    refuse_to_replace(to.output, [*sources, *recordings])
+    for folder, suffix in (
+        (to.output_dir, SUFFIXES[format]),
+        (to.lattice_dir, f".{to.lattice_format or LatticeFormat.slf}"),
+    ):
+        if folder and folder.is_dir():
+            targets = [folder / (stem + suffix) for _, stem in items]
+            refuse_to_replace_any(targets, sources, beside=recordings if suffix in _HAND_MADE else [])
+    for folder in filter(None, (to.output_dir, to.lattice_dir)):
+        if folder.exists() and not folder.is_dir():
+            raise OptionError(f"{folder} is a file, not a folder")
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 def run_batch(
     request: Request,
     arguments: list[str],
     style: Style,
-    to: Destination,
+    to: OutputOptions,
+    batch: BatchOptions,
     *,
-    jobs: int,
-    scheduler: str | None,
     also_read: list[StrPath | None],
 ) -> None:
     inputs = expand_inputs(arguments)
     needs_stems = to.output_dir or to.lattice_dir or style.format == Format.ctm
     items = list(zip(inputs, output_stems(inputs) if needs_stems else [""] * len(inputs), strict=True))
-    to.prepare(style.format, items, [*arguments, *also_read])
+    _prepare(to, style.format, items, [*arguments, *also_read])
     lattice_format = (to.lattice_format or LatticeFormat.slf) if to.lattice_dir else None
     renderer = Renderer(request, style, lattice_format)
     failures = 0
     with (
         writer(to.output) as write,
-        cluster(scheduler, jobs) as client,
+        batch.cluster() as client,
         Progress() as progress,
-        closing(ordered_map(renderer, items, jobs=jobs, executor=client)) as outcomes,
+        closing(ordered_map(renderer, items, jobs=batch.jobs, executor=client)) as outcomes,
     ):
         for done, ((_, stem), (text, error, lattice)) in enumerate(zip(items, outcomes, strict=True), 1):
             if error:

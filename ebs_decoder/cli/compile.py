@@ -1,5 +1,6 @@
 """``ebs compile``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,17 +16,16 @@ if TYPE_CHECKING:
 
 def compile(
     source: Annotated[str | None, Argument(metavar="[GRAMMAR]", help=o.GRAMMAR_HELP)] = None,
+    *,
     grammar: Annotated[str | None, Option("--grammar", "-g", hidden=True)] = None,
-    words: o.Words = None,
-    lexicon: o.Lexicon = None,
-    rule: o.Rule = None,
-    level: o.Level = None,
+    vocabulary: o.GrammarOptions,
     model: o.ModelName = "default",
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE.ebsg", help="Save the compiled graph here.")
     ] = None,
     draw: Annotated[Path | None, Option(metavar="FILE.dot", help="Save a drawing for Graphviz here.")] = None,
     phones: Annotated[bool, Option("--phones", help="Draw the phones, and not only the words.")] = False,
+    force: o.Force = False,
 ) -> None:
     """Check a grammar, and save or draw its graph.
 
@@ -42,10 +42,13 @@ def compile(
         )
     if phones and not draw:
         raise OptionError("--phones needs --draw")
-    compiled = o.load_grammar(source or grammar, words, lexicon, rule, level)
+    vocabulary = replace(vocabulary, grammar=source or grammar)
+    refuse_to_replace(output, [*vocabulary.files, model], force=force, kind="grammar")
+    refuse_to_replace(draw, [*vocabulary.files, model], force=force)
+    compiled = vocabulary.load()
     if compiled is None:
         raise OptionError("give a grammar, or --words")
-    acoustic = o.load_model(model)
+    acoustic = o.DecoderOptions(model).load_model()
     expanded = Graph.build(compiled.graph, acoustic.topology)  # refuses a graph that does not suit the model
     size = compiled.size
     lines = [
@@ -55,7 +58,6 @@ def compile(
         f"search graph  {len(expanded.states):,} states under the {acoustic.name} model",
     ]
     if output:
-        refuse_to_replace(output, [lexicon, model])
         compiled.save(output)
         lines.append(f"saved         {output} ({output.stat().st_size:,} bytes)")
     if draw:

@@ -27,6 +27,7 @@ class Encoding(StrEnum):
 
 
 def listen(
+    *,
     rate: Annotated[
         int | None, Option("--rate", "-r", metavar="HZ", help="Of raw PCM: 16000 by default.")
     ] = None,
@@ -35,19 +36,10 @@ def listen(
     ] = None,
     channels: Annotated[int | None, Option(metavar="N", min=1, help="Of raw PCM: 1 by default.")] = None,
     channel: o.Channel = None,
-    grammar: o.GrammarName = None,
-    words: o.Words = None,
-    lexicon: o.Lexicon = None,
-    rule: o.Rule = None,
-    level: o.Level = None,
+    vocabulary: o.GrammarOptions,
     n_best: o.NBest = 1,
-    threshold: o.Threshold = None,
-    model: o.ModelName = "default",
-    clip: o.ClipMargins = False,
     format: o.ReportFormat = o.Report.text,
-    beam: o.Beam = None,
-    max_active: o.MaxActive = None,
-    word_penalty: o.WordPenalty = None,
+    decoding: Annotated[o.DecoderOptions, o.Without("lattice_beam")],
 ) -> None:
     """Recognise live audio from standard input: arecord | ebs listen.
 
@@ -63,10 +55,7 @@ def listen(
         for result in results:
             emit(to_json(result) if format == o.Report.json else to_text(result, ranked=n_best > 1))
 
-    decoder = o.load_decoder(
-        o.load_grammar(grammar, words, lexicon, rule, level), model, clip, lexicon=lexicon,
-        threshold=threshold, beam=beam, max_active=max_active, word_penalty=word_penalty,
-    )  # fmt: skip
+    decoder = decoding.load(vocabulary)
     Request(decoder, n_best).warm_up()  # or the first word would wait for the kernels
     pipe: Any = sys.stdin.buffer
     reader = PcmReader(pipe, o.given(rate=rate, encoding=encoding, channels=channels))

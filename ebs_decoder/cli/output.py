@@ -12,7 +12,7 @@ from .._base.files import StrPath, atomic_path
 from ..audio import AUDIO_SUFFIXES
 from ..errors import OptionError
 from ..results import Result
-from .options import Format, Tier
+from .options import Format, OutputOptions, Tier
 from .terminal import emit
 
 SUFFIXES = {Format.text: ".txt", Format.json: ".json", Format.ctm: ".ctm", Format.textgrid: ".TextGrid"}
@@ -33,6 +33,10 @@ class Style:
         if self.explain and self.format not in (Format.text, Format.json):
             raise OptionError(f"--explain is for text and JSON; {self.format} has no place for it")
 
+    @classmethod
+    def of(cls, to: OutputOptions, channel: int | None, **settings: bool) -> "Style":
+        return cls(choose_format(to.format, to.output), to.tier, channel, **settings)
+
     def render(self, result: Result, stem: str | None = None) -> str:
         if self.format == Format.json:
             return formats.to_json(result, explain=self.explain)
@@ -48,7 +52,9 @@ def choose_format(format: Format | None, output: Path | None) -> Format:
     return format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.text)
 
 
-def refuse_to_replace(output: Path | None, sources: Iterable[StrPath | None]) -> None:
+def refuse_to_replace(
+    output: Path | None, sources: Iterable[StrPath | None], *, force: bool = False, kind: str | None = None
+) -> None:
     """A slip such as ``-o *.wav`` must not cost a recording."""
     if output is None or not os.path.isfile(output):
         return

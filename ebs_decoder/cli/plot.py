@@ -12,6 +12,7 @@ from .terminal import emit
 
 def plot(
     audio: o.Recording,
+    *,
     output: Annotated[
         Path | None,
         Option(
@@ -23,29 +24,21 @@ def plot(
         float | None, Option(metavar="SECONDS", help="And up to here: 20 s later at most.")
     ] = None,
     n_best: o.NBest = 5,
-    grammar: o.GrammarName = None,
-    words: o.Words = None,
-    lexicon: o.Lexicon = None,
-    rule: o.Rule = None,
-    level: o.Level = None,
-    threshold: o.Threshold = None,
-    model: o.ModelName = "default",
-    clip: o.ClipMargins = False,
+    vocabulary: o.GrammarOptions,
     channel: o.Channel = None,
-    beam: o.Beam = None,
-    word_penalty: o.WordPenalty = None,
+    force: o.Force = False,
+    decoding: Annotated[o.DecoderOptions, o.Without("max_active", "lattice_beam")],
 ) -> None:
     """Draw spectrogram, posteriors, segmentations and N-best list."""
     from .. import plot as plotting
     from ..corpus import Input, output_stems
+    from .output import refuse_to_replace
 
     entry = Input(audio, None if audio == "-" else Path(audio))
     output = output or Path(f"{output_stems([entry])[0]}.png")
     plotting.check_picture_name(output)
-    decoder = o.load_decoder(
-        o.load_grammar(grammar, words, lexicon, rule, level), model, clip, lexicon=lexicon,
-        threshold=threshold, beam=beam, word_penalty=word_penalty,
-    )  # fmt: skip
+    refuse_to_replace(output, [audio, *vocabulary.files, decoding.model], force=force)
+    decoder = decoding.load(vocabulary)
     name = entry.path.name if entry.path else None
     figure = plotting.plot(decoder, entry.load(channel), n_best=n_best, start=start, end=end, name=name)
     warnings.filterwarnings("ignore", "Glyph .* missing")
