@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .limits import MAX_WORD_ARCS, too_large
+from .limits import check_time, most_word_arcs, too_large
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +26,13 @@ class Automaton:
     """Start state 0."""
 
     name: str  # for error messages
-    limit: int = MAX_WORD_ARCS
+    limit: int = field(default_factory=most_word_arcs)
     states: int = 1
     arcs: list[Transition] = field(default_factory=list)
     final: dict[int, float] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # where each token was first typed
     state_names: dict[int, int] = field(default_factory=dict)  # the numbers that the user's file gave
+    rules: Any = None  # what gives a sentence its value, if the source has rules
 
     def add_state(self) -> int:
         self.states += 1
@@ -40,6 +41,8 @@ class Automaton:
     def add_arc(self, source: int, target: int, label: Hashable = None, weight: float = 0.0) -> None:
         if len(self.arcs) >= self.limit:
             raise too_large(self.name, self.limit, "arcs")
+        if len(self.arcs) % 1024 == 1023:
+            check_time(self.name)
         self.arcs.append(Transition(source, target, label, weight))
 
     def add_path(self, source: int, target: int, labels: Sequence[Hashable], weight: float = 0.0) -> None:

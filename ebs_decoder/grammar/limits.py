@@ -1,14 +1,46 @@
 """How large a grammar may be. docs/vocabulary.md states the same figures."""
 
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from ..errors import GrammarError
 
 MAX_FILE_BYTES = 32 << 20
+MAX_RULE_CHARACTERS = 2_000_000  # of one JSGF or SRGS text
 MAX_NESTING = 100  # brackets and rule references inside one another
 MAX_WORD_ARCS = 500_000  # of the word graph, at every step of its making
 MAX_PHONES = 1_000_000  # in the pronunciations of all the word graph's arcs
 MAX_PHONE_ARCS = 3 * MAX_PHONES  # with pauses; the two limits above keep a graph below it
 MAX_WEIGHT = 1_000_000  # of one arc, as a natural log, so that float32 sums stay finite
 
+_arcs = ContextVar("arcs", default=MAX_WORD_ARCS)
+_time = ContextVar("time", default=(math.inf, math.inf))  # the seconds allowed, and when they run out
+
 
 def too_large(place: str, limit: int, what: str) -> GrammarError:
     return GrammarError(f"{place}: the grammar is too large: it passes the limit of {limit:,} {what}")
+
+
+@contextmanager
+def tightened(arcs: int, seconds: float) -> Iterator[None]:
+    """Lower this thread's limit on word arcs, and give it so many seconds of CPU time."""
+    usual = _arcs.set(min(arcs, MAX_WORD_ARCS)), _time.set((seconds, time.thread_time() + seconds))
+    try:
+        yield
+    finally:
+        _arcs.reset(usual[0])
+        _time.reset(usual[1])
+
+
+def most_word_arcs() -> int:
+    return _arcs.get()
+
+
+def check_time(place: str) -> None:
+    """For every loop that can run long."""
+    seconds, deadline = _time.get()
+    if deadline < math.inf and time.thread_time() > deadline:
+        raise GrammarError(f"{place}: the grammar takes more than the limit of {seconds:g} s to compile")

@@ -4,6 +4,7 @@ import math
 import pickle
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -55,7 +56,7 @@ def test_bundled_grammars_match_their_sources(name):
     stored, fresh = Grammar.load(name), Grammar.load(source, lexicon=lexicon)
     advice = "run: python -m ebs_decoder.grammar"
     np.testing.assert_equal(vars(stored.graph), vars(fresh.graph), advice)
-    np.testing.assert_equal(vars(stored.word_graph), vars(fresh.word_graph), advice)
+    np.testing.assert_equal(asdict(stored.word_graph), asdict(fresh.word_graph), advice)
 
 
 def test_bundled_languages(language, paths):
