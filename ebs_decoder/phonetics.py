@@ -31,7 +31,7 @@ def class_symbol(label: str) -> str:
 GARBAGE, GARBAGE_WORD = "[GARBAGE]", "<unk>"
 
 #: Everything that a grammar's arc can consume.
-SYMBOLS = (*PHONES, *map(class_symbol, CLASSES))
+SYMBOLS = (*PHONES, *map(class_symbol, CLASSES), GARBAGE)
 
 # TIMIT's 61 phones, which are lower case, as broad classes and as ARPAbet.
 _BY_CLASSES = {

@@ -4,17 +4,18 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from ..._base.files import StrPath
 from ...errors import GrammarError
-from ...phonetics import CLASSES, PHONES, SILENCE, SYMBOLS, VOWELS, class_symbol
+from ...phonetics import CLASSES, GARBAGE, GARBAGE_WORD, PHONES, SILENCE, SYMBOLS, VOWELS, class_symbol
 from ..text import content_lines, fold, read_text
 from . import cmu
 from .spelling import near_matches
+from .stress import with_stress
 from .variants import Pronunciation, variants
 
 Entries: TypeAlias = Mapping[str, str | Iterable[str]]
@@ -23,7 +24,11 @@ LexiconSource: TypeAlias = "Lexicon | StrPath | Entries | None"
 #: Each symbol under the names that it may be typed with, in capitals.
 PHONE_NAMES = {p: p for p in PHONES} | {f"{v}{stress}": v for v in VOWELS for stress in "012"}
 CLASS_NAMES = {label.upper(): class_symbol(label) for label in CLASSES}
-_EXPLICIT_NAMES = {symbol.upper(): symbol for symbol in SYMBOLS} | {"/V/": "V"}
+_EXPLICIT_NAMES = {symbol.upper(): symbol for symbol in SYMBOLS} | {
+    "/V/": "V",
+    "SPN": GARBAGE,
+    "NSN": GARBAGE,
+}
 SILENCES = frozenset({SILENCE, class_symbol(SILENCE)})
 
 _FIELD = re.compile(r"[^\s,;\"]+")
@@ -48,7 +53,8 @@ class Lexicon:
     (``"SIL-Fr-V-SC-V-SC-SIL"``). A word's entries replace CMUdict's, unless all are numbered, as ``zero(2)``.
     """
 
-    def __init__(self, source: LexiconSource = None) -> None:
+    def __init__(self, source: LexiconSource = None, *, guess: bool = True) -> None:
+        self.guess: bool = guess and (not isinstance(source, Lexicon) or source.guess)
         self._own: dict[str, tuple[Pronunciation, ...]]
         if isinstance(source, Lexicon):
             self._own = source._own
@@ -67,12 +73,16 @@ class Lexicon:
         word = fold(word)
         return self._own.get(word) or _standard(word)
 
+    def stressed(self, word: str, phones: Sequence[str]) -> tuple[str, ...]:
+        """``phones``, one way to say ``word``, with the stress marks of the entry that is most like it."""
+        return with_stress(phones, cmu.entries(fold(word)))
+
     def __contains__(self, word: str) -> bool:
         return bool(self.pronunciations(word))
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
         """Both lexicons' entries; where both have a word, those of ``other``."""
-        merged = Lexicon()
+        merged = Lexicon(guess=self.guess and other.guess)
         merged._own = self._own | other._own
         return merged
 
@@ -95,6 +105,8 @@ def looks_like_lexicon(text: str) -> bool:
 
 @lru_cache(maxsize=1 << 15)
 def _standard(word: str) -> tuple[Pronunciation, ...]:
+    if word == GARBAGE_WORD:
+        return (Pronunciation((GARBAGE,)),)
     unaccented = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
     return _distinct(variants(cmu.entries(unaccented)))
 

@@ -4,6 +4,7 @@ import re
 from itertools import islice, product
 
 from ...errors import GrammarError
+from ...phonetics import GARBAGE_WORD
 from ..automaton import Automaton
 from ..text import fold
 from . import Lexicon
@@ -13,6 +14,8 @@ Reading = tuple[str, ...]
 
 #: What Sphinx and Kaldi grammars write for silence, which is optional between any two words anyway.
 PAUSES = frozenset({"<s>", "</s>", "<sil>", "!sil"})
+_ANY_SPEECH = frozenset({"[unk]", "<unk>", "<garbage>"})
+_NOTE = re.compile(r"<[^<>]+>|\{[^{}]+\}|\((laughs|laughter|coughs|sighs)\)")
 _FILLER = re.compile(r"sil|\[(noise|speech|breath|cough|smack|laughter|uh|um)\]|\+\+\w+\+\+", re.IGNORECASE)
 _VARIANT = re.compile(r"\([0-9]+\)$")
 _DASHES = "-\N{HYPHEN}\N{EN DASH}\N{EM DASH}"
@@ -57,6 +60,8 @@ def readings(token: str, lexicon: Lexicon, prose: bool) -> list[Reading]:
     # CMUdict has "a." for the letter, but in prose that stop ends a sentence.
     if token in lexicon and not (prose and token == f"{bare}." and bare in lexicon):
         return [(token,)]
+    if token.strip(_MARKS) in _ANY_SPEECH or (prose and _NOTE.fullmatch(token.strip(_MARKS))):
+        return [(GARBAGE_WORD,)]
     unquoted = bare.strip(marks + "'")
     if not unquoted:
         return [()] if prose else []
