@@ -8,7 +8,7 @@ from .cmu import without_stress
 
 
 def with_stress(phones: Sequence[str], entries: Sequence[str]) -> tuple[str, ...]:
-    """The marks come from the first of the closest entries. A vowel said for another takes that one's mark."""
+    """The marks come from the first of the closest entries. A vowel said for another takes its mark."""
     matchers = {entry: SequenceMatcher(None, phones, without_stress(entry)) for entry in entries}
     if not matchers:
         return tuple(phones)
