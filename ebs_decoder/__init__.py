@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .decoding.posteriors import Posteriors
     from .grammar import Grammar, Lexicon
     from .lattice import Lattice
-    from .results import DecodeResult, Hypothesis, Segmentation, SegmentResult
+    from .results import DecodeResult, Detection, Hypothesis, Segmentation, SegmentResult, SpotResult
 
 # Imported on first use, so that `ebs --help` does not wait for numba.
 _HOMES = {
@@ -33,12 +33,31 @@ _HOMES = {
     "Lattice": "lattice",
     "Posteriors": "decoding.posteriors",
     **dict.fromkeys(("DecodeResult", "Hypothesis", "Segmentation", "SegmentResult"), "results"),
+    **dict.fromkeys(("Detection", "SpotResult"), "results"),
 }
 
 __all__ = [
-    "AlignmentError", "AudioError", "DataError", "DecodeResult", "Decoder", "EbsError", "Grammar",
-    "GrammarError", "Hypothesis", "Lattice", "LatticeError", "Lexicon", "Model", "ModelError", "OptionError",
-    "Posteriors", "SegmentResult", "Segmentation", "decode_batch",
+    "AlignmentError",
+    "AudioError",
+    "DataError",
+    "DecodeResult",
+    "Decoder",
+    "Detection",
+    "EbsError",
+    "Grammar",
+    "GrammarError",
+    "Hypothesis",
+    "Lattice",
+    "LatticeError",
+    "Lexicon",
+    "Model",
+    "ModelError",
+    "OptionError",
+    "Posteriors",
+    "SegmentResult",
+    "Segmentation",
+    "SpotResult",
+    "decode_batch",
 ]  # fmt: skip
 
 

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.jit import kernel
-from ..errors import ModelError
 from ..graphs.phone_graph import NONE
+from ..phonetics import GARBAGE_WORD
 from ..results.evidence import Evidence
 from ..search import StatePath
+from .inventory import Inventory
 
 MEASURES = ("bias", "shortfall a frame, averaged over phones", "total shortfall", "log length")
 #: For posteriors that no calibration came with.
@@ -30,12 +31,13 @@ def word_measures(path: StatePath, competitor: StatePath, evidence: Evidence) ->
     return measures[: _measure(path.pieces, competitor.pieces, shortfall, evidence.scale, beside, measures)]
 
 
-def word_confidences(measures: np.ndarray, weights: Sequence[float]) -> list[float]:
-    if len(weights) not in (0, len(MEASURES)):
-        raise ModelError(
-            f"the model is damaged: it has {len(weights)} confidence weights, not {len(MEASURES)}"
-        )
-    return [0.5 + 0.5 * math.tanh(logit / 2) for logit in measures.dot(weights or ROUGH_WEIGHTS).tolist()]
+def word_confidences(path: StatePath, evidence: Evidence, inventory: Inventory) -> list[float]:
+    """The probability of each of the path's words."""
+    logits = word_measures(path, inventory.compete(evidence), evidence).dot(ROUGH_WEIGHTS).tolist()
+    return [
+        1.0 if word == GARBAGE_WORD else 0.5 + 0.5 * math.tanh(logit / 2)
+        for word, logit in zip(path.words, logits, strict=True)
+    ]
 
 
 def sentence_confidence(confidences: Sequence[float]) -> float:

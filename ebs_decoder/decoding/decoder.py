@@ -1,17 +1,18 @@
 """The facade: audio or posteriors in, results out."""
 
+import copy
 import math
 import os
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._base.arrays import Floats
 from .._base.files import StrPath
-from ..acoustic.blocks import BlockScorer
 from ..acoustic.model import Model
-from ..audio import SAMPLE_RATE, AudioSource, load_audio, open_audio
+from ..acoustic.scorer import Scorer
+from ..audio import AudioSource, load_audio, open_audio
 from ..errors import OptionError
 from ..grammar import Grammar
 from ..grammar.lexicon import LexiconSource
@@ -26,7 +27,6 @@ from .posteriors import Posteriors
 from .stream import Stream
 
 Source: TypeAlias = AudioSource | Posteriors
-_BLOCK_SAMPLES = 20 * SAMPLE_RATE
 _SMALLEST_POSTERIOR = 1e-20  # so that one frame's zero cannot veto every path
 _RANGES = {
     "threshold": (0, 1),
@@ -75,10 +75,19 @@ class Decoder:
         )
         self._lexicon = lexicon
         self._model = model if isinstance(model, Model) else Model.load(model)
-        self._grammar = grammar if isinstance(grammar, Grammar) else Grammar.load(grammar, lexicon=lexicon)
-        self._engine = Engine(
-            Inventory.of_model(self._model).tuned(self._options), self._grammar, int(max_active)
+        self._take_grammar(grammar, Inventory.of_model(self._model).tuned(self._options), int(max_active))
+
+    def with_grammar(self, grammar: Grammar | StrPath) -> "Decoder":
+        """A decoder with the same model, lexicon and options, which listens for something else."""
+        other = copy.copy(self)
+        other._take_grammar(grammar, self._engine.inventory, self._engine.max_active)
+        return other
+
+    def _take_grammar(self, grammar: Grammar | StrPath, inventory: Inventory, max_active: int) -> None:
+        self._grammar = (
+            grammar if isinstance(grammar, Grammar) else Grammar.load(grammar, lexicon=self._lexicon)
         )
+        self._engine = Engine(inventory, self._grammar, max_active)
         _ = self._engine.graph  # a grammar that does not suit the model is refused now
         self._other_engines: dict[tuple[tuple[str, ...], float], Engine] = {}
 
@@ -89,6 +98,11 @@ class Decoder:
     @property
     def grammar(self) -> Grammar:
         return self._grammar
+
+    @property
+    def engine(self) -> Engine:
+        """What streams search with."""
+        return self._engine
 
     @property
     def threshold(self) -> float:
@@ -138,7 +152,10 @@ class Decoder:
         self, audio: AudioSource, sample_rate: int | None = None, *, channel: int | None = None
     ) -> Posteriors:
         """The model's frame posteriors: the five classes, and then any leaves below them."""
-        values = self._score(audio, sample_rate, channel)[0]
+        rows = _Rows()
+        for heard in self._listen(audio, sample_rate, channel):
+            rows.add(heard.log_posteriors)
+        values = rows.joined()
         return Posteriors(np.exp(values, out=values), self._model.hierarchy.units, self._model.frame_step)
 
     def parameters(
@@ -153,15 +170,19 @@ class Decoder:
     def _hear(
         self, audio: Source, sample_rate: int | None, channel: int | None, constrained: bool
     ) -> tuple[Engine, Evidence]:
-        if not isinstance(audio, Posteriors):
-            return self._engine, self._engine.inventory.evidence(
-                *self._score(audio, sample_rate, channel), constrained=constrained
-            )
-        engine = self._engine_for(audio.labels, audio.frame_step)
-        logs = np.log(np.maximum(audio.values, _SMALLEST_POSTERIOR))
-        return engine, engine.inventory.evidence(logs, None, audio.duration, constrained=constrained)
+        engine = self._engine_for(audio)
+        inventory, scores, loudness = engine.inventory, _Rows(), _Rows()
+        for heard in self._listen(audio, sample_rate, channel):
+            scores.add(inventory.scores(heard.log_posteriors, constrained))
+            if heard.loudness is not None:
+                loudness.add(heard.loudness)
+        levels = None if isinstance(audio, Posteriors) else loudness.joined()
+        return engine, inventory.evidence_of(scores.joined(), levels, heard.duration, 0, constrained)
 
-    def _engine_for(self, labels: tuple[str, ...], frame_step: float) -> Engine:
+    def _engine_for(self, audio: Source) -> Engine:
+        if not isinstance(audio, Posteriors):
+            return self._engine
+        labels, frame_step = audio.labels, audio.frame_step
         if (labels, frame_step) == (self._model.hierarchy.units, self._model.frame_step):
             return self._engine
         if (labels, frame_step) not in self._other_engines:
@@ -171,27 +192,45 @@ class Decoder:
             )
         return self._other_engines[labels, frame_step]
 
-    def _score(
-        self, audio: AudioSource, sample_rate: int | None, channel: int | None
-    ) -> tuple[Floats, Floats, float]:
-        """Log posteriors, loudness and duration. Only a block of the audio is in memory at a time."""
-        scorer = BlockScorer(self._model)
-        # A bytearray grows in place, where concatenating would hold everything twice.
-        settled = bytearray(), bytearray()
+    def _listen(self, audio: Source, sample_rate: int | None, channel: int | None) -> Iterator["_Heard"]:
+        """At least one block of frames. Only a few seconds of the audio are in memory at a time."""
+        if isinstance(audio, Posteriors):
+            yield _Heard(np.log(np.maximum(audio.values, _SMALLEST_POSTERIOR)), None, audio.duration)
+            return
+        scorer = Scorer(self._model)
         with open_audio(audio, sample_rate, channel=channel) as blocks:
-            for block in blocks:
-                if scorer.waiting >= _BLOCK_SAMPLES:
-                    *arrays, count = scorer.take()
-                    for store, array in zip(settled, arrays, strict=True):
-                        store += array[:count].data
-                scorer.add(block)
-        log_posteriors, loudness, _ = scorer.take()
-        if settled[0]:
-            for store, array in zip(settled, (log_posteriors, loudness), strict=True):
-                store += array.data
-            log_posteriors = np.frombuffer(settled[0], np.float32).reshape(-1, log_posteriors.shape[1])
-            loudness = np.frombuffer(settled[1], np.float32)
-        return log_posteriors, loudness, blocks.duration
+            remaining = iter(blocks)
+            held = next(remaining)
+            for block in remaining:
+                yield _Heard(*scorer.step(held), blocks.duration)
+                held = block
+        yield _Heard(*scorer.finish(held), blocks.duration)
+
+
+class _Heard(NamedTuple):
+    log_posteriors: Floats
+    loudness: Floats | None
+    duration: float  # seconds read so far
+
+
+class _Rows:
+    """Joins blocks of rows. A bytearray grows in place, where concatenating would hold everything twice."""
+
+    def __init__(self) -> None:
+        self._earlier = bytearray()
+        self._last: Floats | None = None
+
+    def add(self, rows: Floats) -> None:
+        if self._last is not None and len(self._last):
+            self._earlier += np.ascontiguousarray(self._last).data
+        self._last = rows
+
+    def joined(self) -> Floats:
+        assert self._last is not None
+        if not self._earlier:
+            return self._last
+        self.add(self._last[:0])
+        return np.frombuffer(self._earlier, np.float32).reshape(-1, *self._last.shape[1:])
 
 
 def _checked(options: Mapping[str, Any], max_active: int) -> dict[str, float]:

@@ -1,26 +1,39 @@
 """What the search needs to know about the columns of a posterior matrix."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Floats
+from .._base.jit import kernel
 from ..acoustic.hierarchy import Hierarchy
 from ..acoustic.model import Model, Tuning
-from ..graphs.phone_graph import free_loop
+from ..graphs.phone_graph import PhoneGraph, free_loop
 from ..graphs.topology import Topology
-from ..phonetics import CLASSES, PHONES, class_symbol
+from ..phonetics import CLASSES, GARBAGE, PHONES, SILENCE, class_symbol
 from ..results.evidence import Evidence
-from ..search import Graph
+from ..search import Graph, Search, StatePath, Trellis, search
+from .filler import FillerCosts, any_sound
 from .posteriors import spell
 
 _MOST_FLOAT32_SCORES = 1 << 24  # about 20 minutes; more are kept as float16, which is good to 0.1%
+_BLOCK_FRAMES = 4096
+#: The filler's cost a frame before the acoustic scale, where no calibration gives it.
+_ROUGH_FILLER_AMONG_PHONES, _ROUGH_FILLER_AMONG_CLASSES = 2.5, 1.5
+_FILLER_ENTRY_SECONDS = 0.05  # entering the filler costs as much as staying in it for this long
+#: The share of its cost that the filler pays in silence, so that it leaves its edges to a pause.
+_FILLER_IN_SILENCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Inventory:
-    """The columns of a posterior matrix, and how to search them."""
+    """The columns of a posterior matrix, and how to search them.
+
+    Scores have two columns after the units: each frame's best sound, and `GARBAGE`.
+    """
 
     topology: Topology
     loop_symbols: tuple[str, ...]
@@ -29,14 +42,17 @@ class Inventory:
     tuning: Tuning
     hierarchy: Hierarchy | None = None
     phone_bigram: Floats | None = None
-    confidence_weights: tuple[float, ...] = ()
+    calibration: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "topology", {**self.topology, GARBAGE: (any_sound(self.garbage_unit),)})
 
     @staticmethod
     def of_model(model: Model) -> "Inventory":
         symbols = tuple(map(class_symbol, CLASSES)) if model.phone_bigram is None else PHONES
         return Inventory(
             model.topology, symbols, model.log_priors, model.frame_step, model.tuning,
-            model.hierarchy, model.phone_bigram, model.confidence_weights,
+            model.hierarchy, model.phone_bigram, model.calibration,
         )  # fmt: skip
 
     @staticmethod
@@ -52,22 +68,61 @@ class Inventory:
             options = {**options, "segment_lattice_beam": options["lattice_beam"]}
         return replace(self, tuning=replace(self.tuning, **options))
 
+    @property
+    def best_unit(self) -> int:
+        return len(self.log_priors)
+
+    @property
+    def garbage_unit(self) -> int:
+        return len(self.log_priors) + 1
+
+    @cached_property
+    def pause_unit(self) -> int:
+        return self.topology[SILENCE][0].pieces[0].states[0].unit
+
+    @cached_property
+    def sounds(self) -> range:
+        """The columns that compete for a frame: a tree's leaves, without the classes above them."""
+        below_classes = self.hierarchy is not None and self.best_unit > len(CLASSES)
+        return range(len(CLASSES) if below_classes else 0, self.best_unit)
+
+    @cached_property
+    def filler(self) -> FillerCosts:
+        rough = _ROUGH_FILLER_AMONG_PHONES if len(self.sounds) > len(CLASSES) else _ROUGH_FILLER_AMONG_CLASSES
+        frame = self.tuning.acoustic_scale * self.calibration.get("filler", (rough,))[0]
+        return FillerCosts(frame, frame * _FILLER_ENTRY_SECONDS / self.frame_step)
+
+    def build(self, graph: PhoneGraph, word_penalty: float = 0.0) -> Graph:
+        """Spell a graph in these columns. Raises ``GrammarError`` if it needs a phone that they lack."""
+        return Graph.build(graph, self.topology, word_penalty=word_penalty)
+
     @cached_property
     def loop(self) -> Graph:
         """For unconstrained segmentation."""
-        return Graph.build(
-            free_loop(self.loop_symbols, self.tuning.switch_penalty, self.phone_bigram), self.topology
-        )
+        return self.build(free_loop(self.loop_symbols, self.tuning.switch_penalty, self.phone_bigram))
 
     @cached_property
     def competitor(self) -> Graph:
-        """The loop with no idea of English, so that a rare word faces no harder a rival than a common one."""
-        return Graph.build(free_loop(self.loop_symbols, self.tuning.switch_penalty), self.topology)
+        """The loop with no idea of English."""
+        return self.build(free_loop(self.loop_symbols, self.tuning.switch_penalty))
+
+    def compete(self, evidence: Evidence) -> StatePath:
+        """The best path with no grammar at all."""
+        return search_scores(self.competitor, evidence.scores, lattice_beam=0).best
 
     @cached_property
     def _shifts(self) -> dict[bool, Floats]:
         scaled, tuning = self.log_priors * self.tuning.acoustic_scale, self.tuning
         return {True: scaled * tuning.prior_scale, False: scaled * tuning.segment_prior_scale}
+
+    def scores(self, log_posteriors: Floats, constrained: bool = True) -> Floats:
+        """(frames, units) to (frames, units + 2), row by row."""
+        scores = np.empty((len(log_posteriors), self.garbage_unit + 1), np.float32)
+        _fill_scores(
+            np.ascontiguousarray(log_posteriors, np.float32), self.tuning.acoustic_scale,
+            self._shifts[constrained], self.sounds.start, self.pause_unit, self.filler.frame, scores,
+        )  # fmt: skip
+        return scores
 
     def evidence(
         self,
@@ -78,12 +133,53 @@ class Inventory:
         constrained: bool,
         first_frame: int = 0,
     ) -> Evidence:
-        """Turns ``log_posteriors`` into scores in place."""
-        scale, shift = self.tuning.acoustic_scale, self._shifts[constrained]
-        log_posteriors *= scale
-        log_posteriors -= shift
-        if log_posteriors.size > _MOST_FLOAT32_SCORES:
-            log_posteriors = log_posteriors.astype(np.float16)
+        scores = self.scores(log_posteriors, constrained)
+        return self.evidence_of(scores, loudness, duration, first_frame, constrained)
+
+    def evidence_of(
+        self,
+        scores: Floats,
+        loudness: Floats | None,
+        duration: float,
+        first_frame: int = 0,
+        constrained: bool = True,
+    ) -> Evidence:
+        """Wrap rows that ``scores`` gave."""
+        if scores.size > _MOST_FLOAT32_SCORES:
+            scores = scores.astype(np.float16)
         return Evidence(
-            log_posteriors, scale, shift, self.hierarchy, loudness, self.frame_step, duration, first_frame
-        )
+            scores, self.tuning.acoustic_scale, self._shifts[constrained], self.sounds, self.hierarchy,
+            loudness, self.frame_step, duration, first_frame,
+        )  # fmt: skip
+
+
+def search_scores(graph: Graph, scores: np.ndarray, **options: Any) -> Trellis:
+    """Half-precision scores go in by blocks, so that they are never all widened at once."""
+    if scores.dtype == np.float32:
+        return search(graph, scores, **options)
+    blocks = partial(np.array_split, scores, len(scores) // _BLOCK_FRAMES + 1)
+    running = Search(graph, replay=blocks, **options)
+    for block in blocks():
+        running.step(block)
+    return running.end()
+
+
+@kernel(_nrt=False)
+def _fill_scores(
+    log_posteriors: Floats,
+    scale: float,
+    shift: Floats,
+    first_sound: int,
+    pause: int,
+    cost: float,
+    out: Floats,
+) -> None:
+    units, weight = len(shift), np.float32(scale)
+    for t in range(len(out)):
+        heard, row = log_posteriors[t], out[t]
+        for unit in range(units):
+            row[unit] = heard[unit] * weight - shift[unit]
+        best = row[first_sound]
+        for unit in range(first_sound, units):
+            best = row[np.uint64(unit)] if row[np.uint64(unit)] > best else best
+        row[units], row[units + 1] = best, max(best - cost, row[pause] - cost * _FILLER_IN_SILENCE)

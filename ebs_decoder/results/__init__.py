@@ -3,9 +3,11 @@
 Details are worked out when first read, so a caller who wants only the text pays only for the text.
 """
 
+from .detections import Detection, SpotResult
 from .hypotheses import Hypothesis, Segment, Segmentation, Word
 from .records import DecodeResult, Result, SegmentResult, Status
 
 __all__ = [
-    "DecodeResult", "Hypothesis", "Result", "Segment", "SegmentResult", "Segmentation", "Status", "Word",
+    "DecodeResult", "Detection", "Hypothesis", "Result", "Segment", "SegmentResult", "Segmentation",
+    "SpotResult", "Status", "Word",
 ]  # fmt: skip

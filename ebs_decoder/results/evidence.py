@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.arrays import Floats
 from ..acoustic.hierarchy import Hierarchy
+from ..search import StatePath
 
 _FLAT_LOUDNESS = 1e-10
 
@@ -14,9 +15,10 @@ _FLAT_LOUDNESS = 1e-10
 class Evidence:
     """``scores = scale * log posteriors - shift``. Only the scores are kept, as an hour of them is large."""
 
-    scores: Floats  # (frames, units)
+    scores: Floats  # (frames, units + 2): the units, the best sound, and the filler
     scale: float
     shift: Floats  # (units,)
+    sounds: range  # the units among which the best sound is chosen
     hierarchy: Hierarchy | None  # None for users' own units
     loudness: Floats | None  # (frames,); None without audio
     frame_step: float
@@ -30,9 +32,18 @@ class Evidence:
         """Whether the audio is all zeros or a constant, give or take rounding."""
         return self.loudness is not None and bool(self.loudness.max() < _FLAT_LOUDNESS)
 
+    def leaves(self, path: StatePath) -> np.ndarray:
+        """(frames,): the path's units, with the best sound wherever it took any sound."""
+        units = path.units.copy()
+        free = np.flatnonzero(units >= len(self.shift))
+        units[free] = self.sounds.start + self.scores[free, self.sounds.start : self.sounds.stop].argmax(
+            axis=1
+        )
+        return units
+
     def posteriors(self, frames: slice | np.ndarray = slice(None)) -> np.ndarray:
         """(frames, units)."""
-        return np.exp((self.scores[frames] + self.shift) / self.scale, dtype=np.float64)
+        return np.exp((self.scores[frames, : len(self.shift)] + self.shift) / self.scale, dtype=np.float64)
 
     def feature_probabilities(self, frames: slice | np.ndarray) -> np.ndarray:
         """(frames, forks): the probability of each fork's feature, given the features above it."""

@@ -66,6 +66,7 @@ def explain(winner: StatePath, rival: StatePath, evidence: Evidence, *, in_gramm
     gains = winner.frame_scores.astype(np.float64) - rival.frame_scores
     rival_spans = _spans(rival)
     rival_at = np.repeat(np.arange(len(rival_spans)), [end - start for _, start, end in rival_spans])
+    units = evidence.leaves(winner), evidence.leaves(rival)
     verdicts = tuple(
         PhoneVerdict(
             phone,
@@ -73,7 +74,7 @@ def explain(winner: StatePath, rival: StatePath, evidence: Evidence, *, in_gramm
             evidence.time(end),
             tuple(span[0] for span in rival_spans[rival_at[start] : rival_at[end - 1] + 1]),
             float(gains[start:end].sum()),
-            _votes(winner, rival, gains, evidence, start, end),
+            _votes(*units, gains, evidence, start, end),
         )
         for phone, start, end in _spans(winner)
     )
@@ -92,15 +93,16 @@ def _spans(path: StatePath) -> list[tuple[str, int, int]]:
 
 
 def _votes(
-    winner: StatePath, rival: StatePath, gains: np.ndarray, evidence: Evidence, start: int, end: int
+    winner: np.ndarray, rival: np.ndarray, gains: np.ndarray, evidence: Evidence, start: int, end: int
 ) -> tuple[FeatureVote, ...]:
+    """``winner`` and ``rival`` hold a unit for each frame."""
     tree = evidence.hierarchy
-    frames = start + np.flatnonzero(winner.units[start:end] != rival.units[start:end])
+    frames = start + np.flatnonzero(winner[start:end] != rival[start:end])
     if tree is None:
         return ()
     heard: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for frame, probabilities in zip(frames, evidence.feature_probabilities(frames), strict=True):
-        ours, theirs = tree.signs[winner.units[frame]], tree.signs[rival.units[frame]]
+        ours, theirs = tree.signs[winner[frame]], tree.signs[rival[frame]]
         fork = int((ours != theirs).argmax())
         present = (ours[fork] or -theirs[fork]) > 0  # a whole class has no side below itself
         feature = tree.forks[fork].feature

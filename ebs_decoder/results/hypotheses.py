@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..phonetics import GARBAGE
 from ..search import Span, StatePath
 from .evidence import Evidence
 from .landmarks import Landmark, find_landmarks
+
+Meaning = tuple[Any, dict[str, Any]]  # a value, and slots
 
 
 class Segment(NamedTuple):
@@ -25,6 +28,9 @@ class Word(NamedTuple):
     confidence: float
     tags: tuple[str, ...] = ()
 
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "confidence": round(self.confidence, 6), "tags": list(self.tags)}
+
 
 class Record:
     """Records are equal when they would print the same."""
@@ -34,6 +40,26 @@ class Record:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.to_dict() == other.to_dict()
+
+
+class Sentence(Record):
+    """Words that the grammar's rules give a meaning to."""
+
+    _interpret: Callable[[], Meaning]
+
+    @cached_property
+    def _meaning(self) -> Meaning:
+        return self._interpret()
+
+    @property
+    def value(self) -> Any:
+        """The root rule's value: what its tags give, or else its words."""
+        return self._meaning[0]
+
+    @property
+    def slots(self) -> dict[str, Any]:
+        """The value of each rule that the sentence went through, by the rule's name."""
+        return self._meaning[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +101,14 @@ class Segmentation(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Hypothesis(Segmentation):
+class Hypothesis(Segmentation, Sentence):
     """One sentence of the grammar."""
 
     text: str
     confidence: float  # that these words were said, and not something outside the grammar
     _word_confidences: list[float] = field(repr=False)
     _posterior: Callable[[], float] = field(repr=False)
+    _interpret: Callable[[], Meaning] = field(repr=False)
 
     @cached_property
     def posterior(self) -> float:
@@ -98,6 +125,15 @@ class Hypothesis(Segmentation):
             )
         )
 
+    @cached_property
+    def fillers(self) -> tuple[Segment, ...]:
+        """The stretches of other speech or sound that were passed over."""
+        pieces, phones = self.path.pieces, self.path.symbols.phones
+        if GARBAGE not in phones:
+            return ()
+        passed = pieces[pieces["pause"] & (pieces["phone"] == phones.index(GARBAGE))]
+        return self._timed([Span(GARBAGE, start, end) for start, end in passed[["start", "end"]].tolist()])
+
     def to_dict(self) -> dict[str, Any]:
         details = super().to_dict()
         return {
@@ -105,9 +141,9 @@ class Hypothesis(Segmentation):
             "score": details.pop("score"),
             "posterior": round(self.posterior, 6),
             "confidence": round(self.confidence, 6),
-            "words": [
-                {**word._asdict(), "confidence": round(word.confidence, 6), "tags": list(word.tags)}
-                for word in self.words
-            ],
+            "value": self.value,
+            "slots": self.slots,
+            "words": [word.to_dict() for word in self.words],
+            "fillers": [{"start": start, "end": end} for _, start, end in self.fillers],
             **details,
         }

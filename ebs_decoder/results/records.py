@@ -1,5 +1,6 @@
 """All that was found in one recording."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -16,7 +17,7 @@ Status = Literal["ok", "no_match", "no_speech", "too_short", "error"]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Record):
-    """What decoding and segmenting have in common."""
+    """What decoding, segmenting and spotting have in common."""
 
     audio: str | None  # the file's name; None for samples
     status: Status
@@ -28,7 +29,7 @@ class Result(Record):
     @property
     def paths(self) -> tuple[Segmentation, ...]:
         """The hypotheses or segmentations, best first."""
-        raise NotImplementedError
+        return ()
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -58,7 +59,9 @@ class SegmentResult(Result):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DecodeResult(Result):
     hypotheses: tuple[Hypothesis, ...] = ()
-    competitor: StatePath | None = field(default=None, repr=False)  # the best path with no grammar
+    start: float | None = None  # of the words, or without a match of the speech; None after an error
+    end: float | None = None
+    _compete: Callable[[], StatePath] | None = field(default=None, repr=False)
 
     @property
     def paths(self) -> tuple[Segmentation, ...]:
@@ -68,6 +71,11 @@ class DecodeResult(Result):
     def text(self) -> str | None:
         """The best sentence, or None unless the status is ``ok``."""
         return self.hypotheses[0].text if self.status == "ok" else None
+
+    @cached_property
+    def competitor(self) -> StatePath | None:
+        """The best path with no grammar. None without hypotheses."""
+        return None if self._compete is None else self._compete()
 
     @cached_property
     def explanation(self) -> Explanation | None:
@@ -81,6 +89,8 @@ class DecodeResult(Result):
     def to_dict(self, explain: bool = False) -> dict[str, Any]:
         record = {
             **super().to_dict(),
+            "start": self.start,
+            "end": self.end,
             "text": self.text,
             "hypotheses": [h.to_dict() for h in self.hypotheses],
         }

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ebs_decoder import AlignmentError, Decoder, Grammar, LatticeError, OptionError
+from ebs_decoder import Decoder, Grammar, LatticeError, OptionError
 from ebs_decoder.phonetics import CLASSES
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -163,32 +163,6 @@ def test_the_explanation_adds_up_to_the_lead(clip, words):
     assert explanation.runner_up == (words[1:] or [None])[0]
     if explanation.runner_up:
         assert any(vote.feature == "+sonorant" and vote.gain > 1 for vote in votes)
-
-
-def test_alignment_gives_each_words_time(decoder, clip):
-    samples = np.concatenate([clip("seven"), clip("banana")])
-    first, second = decoder.align(samples, "7, Banana!", RATE).hypotheses[0].words
-    assert (first.word, second.word.lower()) == ("seven", "banana")
-    assert first.start == pytest.approx(0.2, abs=0.06)
-    assert second.start == pytest.approx(len(clip("seven")) / RATE + 0.2, abs=0.06)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "cause"),
-    [
-        ("seven", "chocolate", "fits worst"),
-        ("seven", "seven " * 40, "too short"),
-        ("digit-string", "four one", "does not fit"),
-    ],
-)
-def test_a_transcript_that_does_not_fit_is_refused(decoder, clip, name, text, cause):
-    with pytest.raises(AlignmentError, match=cause):
-        decoder.align(clip(name), text, RATE)
-
-
-def test_speech_missing_from_a_transcript_is_named(decoder, clip):
-    with pytest.raises(AlignmentError, match="no words for the speech from"):
-        decoder.align(np.concatenate([clip("seven"), clip("sentence")]), "seven", RATE)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,60 @@
+"""The filler: any sound, which may stand wherever a grammar allows a pause.
+
+It is one looping state that scores as each frame's best sound less a cost, so it takes only what the
+grammar's words fit badly.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.topology import Piece, Realisation, State
+from ..phonetics import GARBAGE, SILENCE
+
+
+class FillerCosts(NamedTuple):
+    """On the scale of the scores."""
+
+    frame: float
+    entry: float
+
+
+def any_sound(unit: int, cost: float = 0.0) -> Realisation:
+    """A stretch of one column, at ``cost`` a frame. It has no class of its own, and counts as silence."""
+    return Realisation((Piece(SILENCE, (State(unit, -cost),)),), -cost, GARBAGE)
+
+
+def with_filler(graph: PhoneGraph, entry: float) -> PhoneGraph:
+    """The same sentences, with any run of pauses and fillers in place of each pause."""
+    pauses = np.flatnonzero(graph.pause)
+    before, after = graph.source[pauses], graph.target[pauses]
+    # The way back from a pause is safe only where no other pause leads to the same state.
+    back = (np.bincount(after)[after] == 1) & (before != after)
+    return with_pauses(
+        graph,
+        GARBAGE,
+        np.concatenate([before, after[back]]),
+        np.concatenate([before, before[back]]),
+        np.concatenate([np.zeros(len(before)), -graph.weight[pauses][back]]) - entry,
+    )
+
+
+def with_pauses(
+    graph: PhoneGraph, symbol: str, source: np.ndarray, target: np.ndarray, weight: np.ndarray
+) -> PhoneGraph:
+    """Add arcs that consume ``symbol`` and belong to no word."""
+    symbols = graph.symbols if symbol in graph.symbols else (*graph.symbols, symbol)
+    added = {
+        "source": source, "target": target, "weight": weight,
+        "symbol": symbols.index(symbol), "word": NONE, "tag": NONE, "pause": True,
+    }  # fmt: skip
+    order = np.argsort(np.concatenate([graph.source, source]), kind="stable")
+    columns = {
+        name: np.append(old := getattr(graph, name), np.broadcast_to(new, len(source))).astype(old.dtype)[
+            order
+        ]
+        for name, new in added.items()
+    }
+    return replace(graph, symbols=symbols, **columns)
