@@ -1,92 +1,31 @@
-"""Writing out rules that call one another as one automaton, with recursion turned into loops."""
+"""Turning recursion into loops, so that no rule's calls lead back to it."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from ...errors import GrammarError
 from ..automaton import Automaton, Transition, reachable
-from ..limits import too_large
+from ..values.steps import ENTRY, EXIT, Mark
+from .bodies import Use
 
-ENTRY, EXIT = 0, 1  # of a rule's body. No arc enters the first or leaves the second.
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
-    """The label of an arc that stands for a rule."""
-
-    name: str
-    place: str
+Bodies = Mapping[Use, Automaton]
 
 
-@dataclass(frozen=True)
-class _Template:
-    """What to copy for each use of a rule. The calls that are left in it never lead back to it."""
+class Template(NamedTuple):
+    """The paths that stand for a rule. Rules that call one another share a body."""
 
     body: Automaton
     entry: int
     exit: int
 
 
-Bodies = Mapping[Call, Automaton]
-
-
-def expand_rules(bodies: Bodies, roots: Iterable[Call], name: str) -> Automaton:
-    """The union of ``roots``, with no `Call` left."""
-    result = Automaton(name, states=2, final={EXIT: 0.0})
-    for body in bodies.values():
-        for token, place in body.places.items():
-            result.places.setdefault(token, place)
-    templates = _templates(_without_dead_ends(bodies))
-    # Uses of a rule that go on in the same way share one copy of it.
-    entries: dict[tuple[Call, int], int] = {}
-    pending = [Transition(ENTRY, EXIT, root, 0.0) for root in roots]
-    while pending:
-        source, target, call, weight = pending.pop()
-        template = templates[call]
-        if len(result.arcs) + len(pending) + len(template.body.arcs) + 2 > result.limit:
-            raise too_large(call.place, result.limit, f"arcs with every use of <{call.name}> written out")
-        if (call, target) not in entries:
-            offset = result.states
-            result.states += template.body.states
-            entries[call, target] = offset + template.entry
-            result.add_arc(offset + template.exit, target)
-            for arc in template.body.arcs:
-                copy = Transition(offset + arc.source, offset + arc.target, arc.label, arc.weight)
-                (pending if isinstance(arc.label, Call) else result.arcs).append(copy)
-        result.add_arc(source, entries[call, target], None, weight)
-    return result
-
-
-def _without_dead_ends(bodies: Bodies) -> Bodies:
-    """Drop what can never be spoken to its end, such as a call to ``<a> = one <a>``."""
-    outgoing = {call: body.outgoing() for call, body in bodies.items()}
-    waiting: dict[Call, list[tuple[Call, int]]] = {call: [] for call in bodies}
-    reached: set[tuple[Call, int]] = set()
-    pending = [(call, ENTRY) for call in bodies]
-    while pending:
-        rule, state = item = pending.pop()
-        if item in reached:
-            continue
-        reached.add(item)
-        if state == EXIT:
-            pending += waiting[rule]
-        for arc in outgoing[rule][state]:
-            blocked = isinstance(arc.label, Call) and (arc.label, EXIT) not in reached
-            (waiting[arc.label] if blocked else pending).append((rule, arc.target))
-    result = {}
-    for call, body in bodies.items():
-        live = body.without_arcs()
-        live.arcs = [a for a in body.arcs if not isinstance(a.label, Call) or (a.label, EXIT) in reached]
-        result[call] = live.trimmed()
-    return result
-
-
-def _templates(bodies: Bodies) -> dict[Call, _Template]:
+def templates_of(bodies: Bodies) -> dict[Use, Template]:
+    bodies = _without_dead_ends(bodies)
     callees = {
-        call: [a.label for a in body.arcs if isinstance(a.label, Call)] for call, body in bodies.items()
+        call: [a.label for a in body.arcs if isinstance(a.label, Use)] for call, body in bodies.items()
     }
-    templates = {call: _Template(body, ENTRY, EXIT) for call, body in bodies.items()}
+    templates = {call: Template(body, ENTRY, EXIT) for call, body in bodies.items()}
     speaking = reachable(
         (call for call, body in bodies.items() if any(isinstance(arc.label, str) for arc in body.arcs)),
         ((callee, call) for call in callees for callee in callees[call]),
@@ -99,7 +38,31 @@ def _templates(bodies: Bodies) -> dict[Call, _Template]:
     return templates
 
 
-def _recursive_groups(callees: dict[Call, list[Call]]) -> list[list[Call]]:
+def _without_dead_ends(bodies: Bodies) -> Bodies:
+    """Drop what can never be spoken to its end, such as a call to ``<a> = one <a>``."""
+    outgoing = {call: body.outgoing() for call, body in bodies.items()}
+    waiting: dict[Use, list[tuple[Use, int]]] = {call: [] for call in bodies}
+    reached: set[tuple[Use, int]] = set()
+    pending = [(call, ENTRY) for call in bodies]
+    while pending:
+        rule, state = item = pending.pop()
+        if item in reached:
+            continue
+        reached.add(item)
+        if state == EXIT:
+            pending += waiting[rule]
+        for arc in outgoing[rule][state]:
+            blocked = isinstance(arc.label, Use) and (arc.label, EXIT) not in reached
+            (waiting[arc.label] if blocked else pending).append((rule, arc.target))
+    result = {}
+    for call, body in bodies.items():
+        live = body.without_arcs()
+        live.arcs = [a for a in body.arcs if not isinstance(a.label, Use) or (a.label, EXIT) in reached]
+        result[call] = live.trimmed()
+    return result
+
+
+def _recursive_groups(callees: dict[Use, list[Use]]) -> list[list[Use]]:
     try:
         TopologicalSorter(callees).prepare()
         return []
@@ -109,7 +72,7 @@ def _recursive_groups(callees: dict[Call, list[Call]]) -> list[list[Call]]:
     numbers = {call: number for number, call in enumerate(callees)}
     edges = [(numbers[call], numbers[callee]) for call in callees for callee in callees[call]]
     matrix = coo_array(([1.0] * len(edges), tuple(zip(*edges, strict=True))), shape=(len(numbers),) * 2)
-    groups: dict[int, list[Call]] = {}
+    groups: dict[int, list[Use]] = {}
     for call, group in zip(
         callees, csgraph.connected_components(matrix, connection="strong")[1], strict=True
     ):
@@ -117,11 +80,11 @@ def _recursive_groups(callees: dict[Call, list[Call]]) -> list[list[Call]]:
     return [group for group in groups.values() if len(group) > 1 or group[0] in callees[group[0]]]
 
 
-def _as_loops(group: Bodies, speaks: Callable[[Transition], bool]) -> dict[Call, _Template]:
+def _as_loops(group: Bodies, speaks: Callable[[Transition], bool]) -> dict[Use, Template]:
     """A call at a rule's end becomes a jump to the callee's entry; one at its start, a jump from its exit."""
     joined = Automaton(next(iter(group)).place, states=2)
     offsets = {}
-    recursions: list[tuple[Call, Transition]] = []
+    recursions: list[tuple[Use, Transition]] = []
     for call, body in group.items():
         offset = offsets[call] = joined.states
         joined.states += body.states
@@ -136,13 +99,13 @@ def _as_loops(group: Bodies, speaks: Callable[[Transition], bool]) -> dict[Call,
     for call, arc in recursions:
         if arc.target in words_follow and arc.source in words_precede:
             raise GrammarError(
-                f"{call.place}: <{call.name}> recurses with words on both sides of <{arc.label.name}>, "
+                f"{call.place}: {call.name} recurses with words on both sides of {arc.label.name}, "
                 "so it is not a regular language as written; recursion must come first or last in a rule"
             )
     rightward = not any(arc.target in words_follow for _, arc in recursions)
     if not rightward and len(group) > 1 and any(arc.source in words_precede for _, arc in recursions):
         raise GrammarError(
-            f"{joined.name}: {', '.join(f'<{call.name}>' for call in group)} mix left and right recursion, "
+            f"{joined.name}: {', '.join(call.name for call in group)} mix left and right recursion, "
             "so they are not a regular language as written; recurse on one side only, or use * and +"
         )
     after: dict[int, list[Transition]] = {}
@@ -154,18 +117,16 @@ def _as_loops(group: Bodies, speaks: Callable[[Transition], bool]) -> dict[Call,
     for call, (source, target, callee, weight) in recursions:
         if rightward or (len(group) == 1 and target not in words_follow):
             copies = _copy_connected(joined, target, after)
-            joined.add_arc(source, copies[target], None, weight)
-            joined.add_arc(copies[offsets[call] + EXIT], offsets[callee] + ENTRY)
+            joined.add_arc(source, copies[target], Mark.ASIDE, weight)
+            joined.add_arc(copies[offsets[call] + EXIT], offsets[callee] + ENTRY, Mark.DEFER)
         else:
             copies = _copy_connected(joined, source, before)
-            joined.add_arc(offsets[callee] + EXIT, copies[offsets[call] + ENTRY])
-            joined.add_arc(copies[source], target, None, weight)
+            joined.add_arc(offsets[callee] + EXIT, copies[offsets[call] + ENTRY], Mark.ASIDE)
+            joined.add_arc(copies[source], target, Mark.HOIST, weight)
     for offset in offsets.values():
         joined.add_arc(*((offset + EXIT, EXIT) if rightward else (ENTRY, offset + ENTRY)))
     return {
-        call: _Template(joined, offset + ENTRY, EXIT)
-        if rightward
-        else _Template(joined, ENTRY, offset + EXIT)
+        call: Template(joined, offset + ENTRY, EXIT) if rightward else Template(joined, ENTRY, offset + EXIT)
         for call, offset in offsets.items()
     }
 
