@@ -32,7 +32,6 @@ class Automaton:
     final: dict[int, float] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # where each token was first typed
     state_names: dict[int, int] = field(default_factory=dict)  # the numbers that the user's file gave
-    rules: Any = None  # what gives a sentence its value, if the source has rules
 
     def add_state(self) -> int:
         self.states += 1
@@ -78,16 +77,6 @@ class Automaton:
         result.arcs = [arc for arc in self.arcs if arc.source in useful and arc.target in useful]
         result.final = {state: weight for state, weight in self.final.items() if state in useful}
         return result
-
-    def renumbered(self) -> "Automaton":
-        """Without the gaps that `trimmed` leaves in the numbers of states."""
-        kept = sorted({0, *(arc.target for arc in self.arcs)})
-        numbers = {state: number for number, state in enumerate(kept)}
-        arcs = [
-            Transition(numbers[arc.source], numbers[arc.target], arc.label, arc.weight) for arc in self.arcs
-        ]
-        final = {numbers[state]: weight for state, weight in self.final.items()}
-        return Automaton(self.name, self.limit, len(kept), arcs, final)
 
 
 def reachable(starts: Iterable[Any], edges: Iterable[tuple[Any, Any]]) -> set[Any]:

@@ -12,21 +12,16 @@ from ..graphs.phone_graph import PhoneGraph
 from ..graphs.word_graph import WordGraph
 from . import inspection
 from .bundled import BUNDLED, compiled_path, source_of
-from .compile.compiler import Graphs, compile_tokens
-from .lexicon import Lexicon, LexiconSource
-from .lexicon.entries import looks_like_lexicon
-from .readers.fsg import read_fsg
-from .readers.fst import Level, compile_fst, compile_pynini
-from .readers.fst_formats import looks_like_att, read_fst_file
-from .readers.word_list import alternatives, read_word_list, split_entries, word_list
-from .storage import SUFFIX, read_graphs, write_graphs
-from .text import fold, read_text
+from .compile.compiler import Compiled, compile_tokens
+from .lexicon import Guess, Lexicon, LexiconSource
+from .readers.fst import Level, compile_pynini
+from .readers.word_list import alternatives, split_entries, word_list
+from .sources import read_file
+from .storage import SUFFIX, read_grammar, write_grammar
+from .text import fold
 
 if TYPE_CHECKING:
     import pynini
-
-_KINDS = {".txt": "word list", ".gram": "JSGF", ".jsgf": "JSGF", ".fsg": "FSG", SUFFIX: "compiled"}
-_KINDS |= dict.fromkeys((".fst", ".fsa", ".att"), "FST") | {".dict": "lexicon", ".dic": "lexicon"}
 
 
 class GrammarSize(NamedTuple):
@@ -42,11 +37,14 @@ class Grammar:
     """The sentences to listen for, with their pronunciations. It serves any model.
 
     Wherever a ``lexicon`` is taken, it is a `Lexicon`, or the file or mapping to make one from.
+    Words that it lacks get a guessed pronunciation, or are refused if ``guess`` is false.
     Bad input raises `GrammarError`.
     """
 
     graph: PhoneGraph
     word_graph: WordGraph
+    guesses: tuple[Guess, ...] = ()
+    lm_weight: float | None = None  # None unless it is an n-gram model
 
     @classmethod
     def load(
@@ -54,12 +52,15 @@ class Grammar:
         source: StrPath,
         *,
         lexicon: LexiconSource = None,
+        guess: bool = True,
         rule: str | None = None,
         level: Level | None = None,
+        lm_weight: float | None = None,
     ) -> "Grammar":
         """Load a bundled grammar by its name, or a file by its suffix.
 
         ``rule`` picks one JSGF rule in place of all the public ones. ``level`` is as for `from_fst`.
+        ``lm_weight`` multiplies the log probabilities of an ARPA file.
         """
         if not isinstance(source, str | os.PathLike):
             raise GrammarError(
@@ -68,51 +69,66 @@ class Grammar:
             )
         name = os.fspath(source)
         if name not in BUNDLED:
-            return cls(*_read_file(Path(name), lexicon, rule, level))
-        if lexicon is None and rule is None and level is None:
-            return cls(*read_graphs(compiled_path(name)))
+            return cls(*read_file(Path(name), lexicon, guess, rule, level, lm_weight))
+        if all(option is None for option in (lexicon, rule, level, lm_weight)):
+            return cls(*read_grammar(compiled_path(name)))
         path, own = source_of(name)
-        return cls(*_read_file(path, own | Lexicon(lexicon), rule, level))
+        return cls(*read_file(path, own | Lexicon(lexicon), guess, rule, level, lm_weight))
 
     @classmethod
-    def from_words(cls, words: Iterable[str], *, lexicon: LexiconSource = None) -> "Grammar":
-        """Any one of the words or phrases. A single string is split at its commas."""
+    def from_words(
+        cls, words: Iterable[str], *, lexicon: LexiconSource = None, guess: bool = True, repeat: bool = False
+    ) -> "Grammar":
+        """One of the words or phrases or, with ``repeat``, one or more. A string is split at its commas."""
         phrases = split_entries(words) if isinstance(words, str) else map(str, words)
         tokens = word_list([("word list", phrase) for phrase in phrases], "word list")
-        return cls(*compile_tokens(tokens, Lexicon(lexicon)))
+        for end in tokens.final if repeat else ():
+            tokens.add_arc(end, 0)
+        return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess)))
 
     @classmethod
-    def from_transcript(cls, text: str, *, lexicon: LexiconSource = None) -> "Grammar":
+    def from_transcript(cls, text: str, *, lexicon: LexiconSource = None, guess: bool = True) -> "Grammar":
         """One text as people type it. Punctuation is dropped, and a numeral may be said in any usual way."""
         if not isinstance(text, str):
             raise GrammarError(f"a transcript is one string, not {type(text).__name__}")
         tokens = alternatives([("transcript", text)], "transcript")
-        return cls(*compile_tokens(tokens, Lexicon(lexicon), transcript=True))
+        return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess), transcript=True))
 
     @classmethod
     def from_jsgf(
-        cls, text: str, *, lexicon: LexiconSource = None, rule: str | None = None, folder: StrPath = "."
+        cls,
+        text: str,
+        *,
+        lexicon: LexiconSource = None,
+        guess: bool = True,
+        rule: str | None = None,
+        folder: StrPath = ".",
     ) -> "Grammar":
         """JSGF 1.0, whose header may be left out. Imports are looked for in ``folder``."""
         from .readers.jsgf import read_jsgf
 
-        return cls(*compile_tokens(read_jsgf(text, Path(folder), rule), Lexicon(lexicon)))
+        return cls(*compile_tokens(read_jsgf(text, Path(folder), rule), Lexicon(lexicon, guess=guess)))
 
     @classmethod
     def from_fst(
-        cls, fst: "pynini.Fst", *, lexicon: LexiconSource = None, level: Level | None = None
+        cls,
+        fst: "pynini.Fst",
+        *,
+        lexicon: LexiconSource = None,
+        guess: bool = True,
+        level: Level | None = None,
     ) -> "Grammar":
         """An acceptor of words, phones or classes, or a transducer from phones or classes to words.
 
         ``level`` says what the input labels are, and is needed only where they could be two of the three.
         """
-        return cls(*compile_pynini(fst, Lexicon(lexicon), level))
+        return cls(*compile_pynini(fst, Lexicon(lexicon, guess=guess), level))
 
     def save(self, path: StrPath) -> None:
-        """Write an ``.ebsg`` file, which `load` reads without pynini."""
+        """Write an ``.ebsg`` file, which `load` reads with nothing to compile."""
         if Path(path).suffix.lower() != SUFFIX:
             raise GrammarError(f"{path}: the name of a compiled grammar must end in {SUFFIX}")
-        write_graphs(path, self.graph, self.word_graph)
+        write_grammar(path, Compiled(*(getattr(self, name) for name in Compiled._fields)))
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -152,44 +168,3 @@ class Grammar:
 
     def __repr__(self) -> str:
         return f"<Grammar of {self.size.words:,} words, {self.size.states:,} states, {self.size.arcs:,} arcs>"
-
-
-def _kind_of_txt(path: Path, text: str) -> str:
-    """Read as a word list, any of these would give the wrong sentences or a baffling error."""
-    if path.name.lower().endswith(".fst.txt") or looks_like_att(text):
-        return "FST"
-    if text.lstrip().startswith("#JSGF"):
-        return "JSGF"
-    return "lexicon" if looks_like_lexicon(text) else "word list"
-
-
-def _read_file(path: Path, lexicon: LexiconSource, rule: str | None, level: Level | None) -> Graphs:
-    kind = _KINDS.get(path.suffix.lower())
-    if kind is None:
-        raise GrammarError(
-            f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file ending in {', '.join(_KINDS)}"
-        )
-    text = read_text(path) if kind in ("word list", "FSG") else ""
-    if kind == "word list":
-        kind = _kind_of_txt(path, text)
-    if rule is not None and kind != "JSGF":
-        raise GrammarError(f"{path}: only a JSGF grammar has rules to choose from")
-    if level not in (None, "words") and kind != "FST":
-        raise GrammarError(f"{path}: only an FST has a level; give phones or classes in a lexicon")
-    if kind == "compiled":
-        if lexicon is not None:
-            raise GrammarError(f"{path}: its pronunciations are compiled in; use the lexicon with its source")
-        return read_graphs(path)
-    if kind == "FST":
-        return compile_fst(read_fst_file(path), Lexicon(lexicon), level)
-    if kind == "JSGF":
-        from .readers.jsgf import read_jsgf_file
-
-        tokens = read_jsgf_file(path, rule)
-    elif kind == "lexicon":
-        own = Lexicon(path)
-        tokens = alternatives([(str(path), word) for word in own.own_words], str(path))
-        lexicon = own | Lexicon(lexicon)
-    else:
-        tokens = (read_fsg if kind == "FSG" else read_word_list)(text, str(path))
-    return compile_tokens(tokens, Lexicon(lexicon))

@@ -10,16 +10,19 @@ from ..graphs.word_graph import WordGraph
 from ..phonetics import CLASSES, SILENCE, class_symbol
 
 _MAX_PREFIXES_PER_ARC = 50  # an FST with loops inside its words has endless pronunciations
+_NOTHING = "\N{GREEK SMALL LETTER EPSILON}"
 
 
 def words_dot(graph: WordGraph) -> str:
-    return _dot(graph, (graph.words[word] for word in graph.word))
+    return _dot(graph, (_NOTHING if word == NONE else graph.words[word] for word in graph.word))
 
 
 def phones_dot(graph: PhoneGraph) -> str:
     def label(arc: int) -> str:
         if graph.pause[arc]:
             return "(pause)"
+        if graph.symbol[arc] == NONE:
+            return _NOTHING
         word = "" if graph.word[arc] == NONE else f":{graph.words[graph.word[arc]]}"
         tags = () if graph.tag[arc] == NONE else graph.tags[graph.tag[arc]]
         return graph.symbols[graph.symbol[arc]] + word + "".join(f" {{{tag}}}" for tag in tags)
@@ -55,7 +58,7 @@ def indistinguishable(graph: PhoneGraph, spelling: Mapping[str, tuple[str, ...]]
     speakers: dict[tuple[str, ...], set[int]] = {}
     for state, prefix in prefixes:  # breadth first, as it grows
         for target, symbol, word in outgoing.get(state, ()):
-            spelled = tuple(unit for unit, _ in groupby(prefix + units[symbol]))
+            spelled = tuple(unit for unit, _ in groupby(prefix + (() if symbol == NONE else units[symbol])))
             if word != NONE:
                 # A pause before the word sounds the same as a closure at its start.
                 speakers.setdefault(spelled[spelled[:1] == (SILENCE,) :], set()).add(word)

@@ -12,8 +12,9 @@ MAX_FILE_BYTES = 32 << 20
 MAX_RULE_CHARACTERS = 2_000_000  # of one JSGF or SRGS text
 MAX_NESTING = 100  # brackets and rule references inside one another
 MAX_WORD_ARCS = 500_000  # of the word graph, at every step of its making
-MAX_PHONES = 1_000_000  # in the pronunciations of all the word graph's arcs
-MAX_PHONE_ARCS = 3 * MAX_PHONES  # with pauses; the two limits above keep a graph below it
+MAX_NGRAMS = 500_000
+MAX_LM_WEIGHT = 100
+MAX_PHONES = 4_000_000  # in the pronunciations of all the word graph's arcs
 MAX_WEIGHT = 1_000_000  # of one arc, as a natural log, so that float32 sums stay finite
 
 _arcs = ContextVar("arcs", default=MAX_WORD_ARCS)

@@ -1,4 +1,7 @@
-"""The ``.ebsg`` file: a compiled grammar, which loads with NumPy alone."""
+"""The ``.ebsg`` file: a compiled grammar, which loads with NumPy alone.
+
+Version 2 added arcs that take no time, the symbol for any speech, and the header's optional entries.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +14,12 @@ from ..errors import GrammarError
 from ..graphs.phone_graph import NONE, PhoneGraph
 from ..graphs.word_graph import WordGraph
 from ..phonetics import SILENCE, SYMBOLS
+from .compile.compiler import Compiled
+from .compile.epsilon import after_a_cycle
+from .lexicon import Guess
 
 SUFFIX = ".ebsg"
-_KIND, _VERSION = "grammar", 1
+_KIND, _VERSION = "grammar", 2
 _SHARED = {
     "source": np.int32,
     "target": np.int32,
@@ -25,15 +31,21 @@ _PHONE_LEVEL = _SHARED | {"symbol": np.int32, "tag": np.int32, "pause": np.bool_
 _MAX_STORED_WEIGHT = 1e15  # far past any sum that the compiler makes, and far from overflow
 
 
-def write_graphs(path: StrPath, graph: PhoneGraph, word_graph: WordGraph) -> None:
+def write_grammar(path: StrPath, grammar: Compiled) -> None:
+    graph = grammar.graph
     arrays = {name: getattr(graph, name) for name in _PHONE_LEVEL}
-    arrays |= {f"word_graph.{name}": getattr(word_graph, name) for name in _SHARED}
-    write_archive(
-        path, _KIND, _VERSION, {"symbols": graph.symbols, "words": graph.words, "tags": graph.tags}, arrays
-    )
+    arrays |= {f"word_graph.{name}": getattr(grammar.word_graph, name) for name in _SHARED}
+    header = {
+        "symbols": graph.symbols,
+        "words": graph.words,
+        "tags": graph.tags,
+        "guesses": grammar.guesses,
+        "lm_weight": grammar.lm_weight,
+    }
+    write_archive(path, _KIND, _VERSION, header, arrays)
 
 
-def read_graphs(path: StrPath) -> tuple[PhoneGraph, WordGraph]:
+def read_grammar(path: StrPath) -> Compiled:
     with read_archive(path, _KIND, _VERSION, GrammarError) as (header, arrays):
         symbols, words = _strings(header["symbols"]), _strings(header["words"])
         tags = tuple(map(_strings, header["tags"]))
@@ -41,17 +53,34 @@ def read_graphs(path: StrPath) -> tuple[PhoneGraph, WordGraph]:
         require(len(set(words)) == len(words), "a word is listed twice")
         graph = PhoneGraph(symbols, words, tags, **_columns(arrays, "", _PHONE_LEVEL))
         word_graph = WordGraph(words, **_columns(arrays, "word_graph.", _SHARED))
-        _require_range(word_graph.word, 0, len(words), "word")
+        _require_range(word_graph.word, NONE, len(words), "word")
         _require_range(graph.word, NONE, len(words), "word")
-        _require_range(graph.symbol, 0, len(symbols), "symbol")
+        _require_range(graph.symbol, NONE, len(symbols), "symbol")
         _require_range(graph.tag, NONE, len(tags), "tag")
         wordless = graph.word == NONE
         require((graph.tag[wordless] == NONE).all(), "a tag without a word")
         require(wordless[graph.pause].all(), "a word on a pause")
+        timeless = graph.symbol == NONE
+        require((wordless & ~graph.pause)[timeless].all(), "a word or a pause that takes no time")
+        _require_no_cycle(graph, timeless)
+        _require_no_cycle(word_graph, word_graph.word == NONE)
         require(
             {symbols[i] for i in set(graph.symbol[graph.pause].tolist())} <= {SILENCE}, "a pause with a sound"
         )
-        return graph, word_graph
+        guesses = tuple(_guess(*fields) for fields in header.get("guesses", ()))
+        lm_weight = header.get("lm_weight")
+        return Compiled(graph, word_graph, guesses, None if lm_weight is None else float(lm_weight))
+
+
+def _guess(word: Any, ways: Any, near: Any) -> Guess:
+    spoken, weights = zip(*ways, strict=True)
+    word, *phones = _strings([word, *spoken])
+    return Guess(word, tuple(zip(phones, map(float, weights), strict=True)), _strings(near))
+
+
+def _require_no_cycle(graph: PhoneGraph | WordGraph, arcs: np.ndarray) -> None:
+    edges = zip(graph.source[arcs].tolist(), graph.target[arcs].tolist(), strict=True)
+    require(not after_a_cycle(list(edges)), "a cycle of arcs that take no time")
 
 
 def _strings(values: Any) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ def write_fst(fst: Fst, table_names: tuple[str, str] = ("inputs", "outputs")) ->
     counts = np.bincount(fst.source, minlength=states)
     at = 3 * np.arange(states) + 4 * (np.cumsum(counts) - counts)
     costs[at], body[at + 1] = fst.final, counts
-    at = 3 * (fst.source + 1) + 4 * np.arange(arcs)
+    at = 3 * (fst.source.astype(np.intp) + 1) + 4 * np.arange(arcs)
     body[at], body[at + 1], costs[at + 2], body[at + 3] = fst.input, fst.output, fst.cost, fst.target
     parts = [
         MAGIC + _string("vector") + _string("standard"),

@@ -7,16 +7,13 @@ more input symbol, which no arc uses, so they outlast any tool that leaves the s
 import base64
 import json
 import re
-import struct
 import zlib
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..errors import GrammarError, LatticeError
-from ..grammar.compile.openfst import import_pynini
-from ..grammar.readers.fst_formats import MAGIC, read_binary
+from ..errors import LatticeError
+from ..graphs.openfst import MAGIC, Fst, read_fst, write_fst
 from ..phonetics import CLASSES
 from .path import Symbols
 from .tables import FORMAT_VERSION, LATTICE_ARC, Tables, check_version
@@ -24,8 +21,6 @@ from .tables import FORMAT_VERSION, LATTICE_ARC, Tables, check_version
 _EXTRAS = re.compile(r"#ebs-lattice-(\d{1,9}):(.*)")
 _CARRIED = ("phone", "tag", "pause", "first", "acoustic", "graph")
 _MAX_EXTRA_BYTES = 1 << 30
-_FST_ARC = np.dtype([("input", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
-_SYMBOLS_MAGIC, _VECTOR_VERSION, _HAS_BOTH_TABLES, _EXPANDED_AND_MUTABLE = 2125658996, 2, 3, 3
 
 
 def is_fst(data: bytes) -> bool:
@@ -34,8 +29,8 @@ def is_fst(data: bytes) -> bool:
 
 def to_pynini(tables: Tables) -> Any:
     try:
-        pynini = import_pynini()
-    except GrammarError:
+        import pynini
+    except ImportError:
         raise LatticeError(
             "to_fst needs pynini, which is not installed; write('NAME.fst') does not"
         ) from None
@@ -45,48 +40,45 @@ def to_pynini(tables: Tables) -> Any:
 def encode(tables: Tables, extras: bool = True) -> bytes:
     rows = np.argsort(tables.arcs["source"], kind="stable")
     arcs = tables.arcs.take(rows)
-    words, nodes = tables.symbols.words, len(tables.frames)
-    body = np.empty(len(arcs), _FST_ARC)
-    body["input"], body["output"] = arcs["label"] + 1, arcs["word" if words else "label"] + 1
-    body["cost"], body["target"] = _costs(arcs), arcs["target"]
+    words = tables.symbols.words
     inputs = [*CLASSES, _pack(tables._replace(arcs=arcs), rows)] if extras else CLASSES
-    parts = [
-        MAGIC + _string("vector") + _string("standard"),
-        struct.pack("<iiQqqq", _VECTOR_VERSION, _HAS_BOTH_TABLES, _EXPANDED_AND_MUTABLE, 0, nodes, len(arcs)),
-        _table("classes", inputs),
-        _table("words", words) if words else _table("classes", inputs),
-    ]
-    bounds = np.searchsorted(arcs["source"], np.arange(nodes + 1)).tolist()
-    for node in range(nodes):
-        leaving = body[bounds[node] : bounds[node + 1]]
-        parts += struct.pack("<fq", 0 if node == nodes - 1 else np.inf, len(leaving)), leaving.tobytes()
-    return b"".join(parts)
+    fst = Fst(
+        arcs["source"],
+        arcs["target"],
+        input=arcs["label"] + 1,
+        output=arcs["word" if words else "label"] + 1,
+        cost=_costs(arcs),
+        final=_final_costs(len(tables.frames)),
+        input_symbols=dict(enumerate(["<eps>", *inputs])),
+        output_symbols=dict(enumerate(["<eps>", *(words or inputs)])),
+    )
+    return write_fst(fst, ("classes", "words" if words else "classes"))
 
 
 def decode(data: bytes) -> Tables:
     try:
-        automaton, inputs, outputs = read_binary(data, "the lattice")
-    except GrammarError as error:
-        raise LatticeError(str(error).removeprefix("the lattice: ").replace("grammar", "lattice")) from None
+        fst = read_fst(data)
+    except ValueError as error:
+        raise LatticeError(str(error)) from None
+    inputs, outputs = fst.input_symbols, fst.output_symbols
     found = next(filter(None, map(_EXTRAS.fullmatch, (inputs or {}).values())), None)
     if not (found and inputs and outputs):
         raise LatticeError("this FST has no times, so it is not a lattice that ebs-decoder wrote")
     check_version(int(found[1]))
     try:
         extras = json.loads(zlib.decompressobj().decompress(base64.b64decode(found[2]), _MAX_EXTRA_BYTES))
-        node, frames = automaton.state_names, np.array(extras["frames"], np.int64).reshape(-1)
+        frames = np.array(extras["frames"], np.int64).reshape(-1)
         words = {key: place for place, key in enumerate(sorted(outputs), -1)}
-        arcs = np.zeros(len(automaton.arcs), LATTICE_ARC)
-        sources, targets, labels, weights = zip(*automaton.arcs, strict=True)
-        arcs["source"], arcs["target"] = [node[s] for s in sources], [node[t] for t in targets]
-        arcs["label"] = [CLASSES.index(inputs[label]) for label, _ in labels]
-        arcs["word"] = [words[word] if extras["words"] else -1 for _, word in labels]
-        finals = {node[state]: weight for state, weight in automaton.final.items()}
-        if _shape(arcs) != extras["shape"] or node[0] != 0 or finals != {len(frames) - 1: 0}:
+        arcs = np.zeros(len(fst.source), LATTICE_ARC)
+        arcs["source"], arcs["target"] = fst.source, fst.target
+        arcs["label"] = [CLASSES.index(inputs[label]) for label in fst.input.tolist()]
+        arcs["word"] = [words[word] for word in fst.output.tolist()] if extras["words"] else -1
+        same_ends = fst.start == 0 and np.array_equal(fst.final, _final_costs(len(frames)))
+        if _shape(arcs) != extras["shape"] or not same_ends or not np.isfinite(fst.cost).all():
             raise LatticeError("its states or arcs were changed after it was written, so its times are lost")
         for field in _CARRIED:
             arcs[field] = extras[field]
-        arcs["graph"] += np.array(weights) + _costs(arcs)  # costs that another tool has changed
+        arcs["graph"] += _costs(arcs) - fst.cost.astype(np.float64)  # costs that another tool has changed
         symbols = Symbols(
             tuple(map(str, extras["phones"])),
             tuple(outputs[key] for key in words)[1:],
@@ -122,11 +114,5 @@ def _costs(arcs: np.ndarray) -> np.ndarray:
     return (0 - (arcs["acoustic"] + arcs["graph"])).astype(np.float32)
 
 
-def _string(text: str) -> bytes:
-    return struct.pack("<i", len(text.encode())) + text.encode()
-
-
-def _table(name: str, symbols: Sequence[str]) -> bytes:
-    rows = [_string(symbol) + struct.pack("<q", key) for key, symbol in enumerate(["<eps>", *symbols])]
-    head = struct.pack("<i", _SYMBOLS_MAGIC) + _string(name) + struct.pack("<qq", len(rows), len(rows))
-    return b"".join([head, *rows])
+def _final_costs(nodes: int) -> np.ndarray:
+    return np.append(np.full(nodes - 1, np.inf), 0)

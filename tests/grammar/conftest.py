@@ -1,4 +1,5 @@
 import math
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -25,6 +26,11 @@ def walk(grammar, max_words=6, pauses=False):
         if graph.final[state] > -math.inf:
             yield Path(" ".join(words), " ".join(sounds), tags, weight + float(graph.final[state]))
         for arc in outgoing.get(state, ()):
+            if graph.symbol[arc] < 0:
+                pending.append(
+                    (int(graph.target[arc]), words, sounds, tags, weight + float(graph.weight[arc]))
+                )
+                continue
             if graph.pause[arc]:
                 if not pauses:
                     continue
@@ -54,6 +60,15 @@ def language():
         return best
 
     return best_weights
+
+
+@pytest.fixture(params=["optimised", "plain"])
+def both_ways(request, monkeypatch):
+    """Run a test with pynini, and as if it were not installed."""
+    if request.param == "plain":
+        monkeypatch.setitem(sys.modules, "pynini", None)
+    else:
+        pytest.importorskip("pynini")
 
 
 @pytest.fixture

@@ -74,8 +74,8 @@ def test_fuzz(name, tmp_path, monkeypatch):
     assert refused
 
 
-def rewritten(path, version=1, **changes):
-    with read_archive(compiled_path("commands"), "grammar", 1, GrammarError) as (header, arrays):
+def rewritten(path, version=2, **changes):
+    with read_archive(compiled_path("commands"), "grammar", 2, GrammarError) as (header, arrays):
         header = {key: changes.get(key, header[key]) for key in ("symbols", "words", "tags")}
         arrays = {key: changes.get(key, np.copy)(array) for key, array in arrays.items()}
     write_archive(path, "grammar", version, header, arrays)
@@ -121,4 +121,4 @@ def test_every_stored_field_is_checked(tmp_path, changes):
 
 def test_newer_file(tmp_path):
     with pytest.raises(GrammarError, match="upgrade"):
-        Grammar.load(rewritten(tmp_path / "g.ebsg", version=2))
+        Grammar.load(rewritten(tmp_path / "g.ebsg", version=3))

@@ -82,13 +82,6 @@ def test_bundled_grammars_need_no_compiler():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_without_pynini(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pynini", None)
-    assert Grammar.from_transcript("go left").words == ("go", "left")
-    with pytest.raises(GrammarError, match=r"needs pynini.*conda"):
-        Grammar.from_words(["go"])
-
-
 def test_pickles():
     grammar = Grammar.load("commands")
     np.testing.assert_equal(vars(pickle.loads(pickle.dumps(grammar)).graph), vars(grammar.graph))
@@ -121,5 +114,5 @@ def test_saving_never_overwrites_a_source(tmp_path):
 
 
 def test_too_many_phones():
-    with pytest.raises(GrammarError, match="limit of 1,000,000 phones"):
-        Grammar.from_transcript("long " * 1001, lexicon={"long": "L AO " * 500})
+    with pytest.raises(GrammarError, match="limit of 4,000,000 phones"):
+        Grammar.from_transcript("long " * 4001, lexicon={"long": "L AO " * 500})

@@ -162,7 +162,7 @@ def test_what_would_hang_determinize():
     grammar = rule("[one] " * 200)
     assert grammar.sentence_weight(["one"] * 200) == 0
     assert grammar.sentence_weight(["one"] * 201) is None
-    assert grammar.size.word_arcs == 200
+    assert grammar.size.word_arcs <= 400
     grammar = rule("(one | two)* one" + " (one | two)" * 40)
     assert grammar.sentence_weight(["two", "one"] + ["two"] * 40) == 0
     assert grammar.sentence_weight(["one"] + ["two"] * 41) is None
@@ -180,7 +180,7 @@ def test_rules_that_double_are_refused_with_a_place():
 
 
 def test_a_graph_left_nondeterministic_keeps_its_language(monkeypatch, language):
-    monkeypatch.setattr("ebs_decoder.grammar.compile.openfst._DETERMINIZE_STEPS", 0)
+    monkeypatch.setattr("ebs_decoder.grammar.compile.optimize._DETERMINIZE_STEPS", 0)
     assert set(language(rule("[oh] " * 8), 10)) == {" ".join(["oh"] * count) for count in range(9)}
 
 

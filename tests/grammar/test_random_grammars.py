@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import sys
 
 import pytest
 
@@ -80,10 +81,14 @@ def assert_same(grammar, language, expected):
             )
 
 
-@pytest.mark.parametrize("determinize", [True, False])
-def test_jsgf_with_any_recursion_is_right_or_refused(language, monkeypatch, determinize):
-    if not determinize:
-        monkeypatch.setattr("ebs_decoder.grammar.compile.openfst._DETERMINIZE_STEPS", -math.inf)
+@pytest.mark.parametrize("left_out", [None, "determinize", "rmepsilon", "pynini"])
+def test_jsgf_with_any_recursion_is_right_or_refused(language, monkeypatch, left_out):
+    if left_out == "pynini":
+        monkeypatch.setitem(sys.modules, "pynini", None)
+    elif left_out == "rmepsilon":
+        monkeypatch.setattr("ebs_decoder.grammar.compile.optimize._SPARE_ARCS", -math.inf)
+    elif left_out == "determinize":
+        monkeypatch.setattr("ebs_decoder.grammar.compile.optimize._DETERMINIZE_STEPS", -math.inf)
     compiled = recursive = 0
     for seed in range(400):
         rng = random.Random(seed)
@@ -108,7 +113,7 @@ def test_jsgf_with_any_recursion_is_right_or_refused(language, monkeypatch, dete
 
 
 @pytest.mark.parametrize("form", ["right", "left", "fsg", "att"])
-def test_automata_in_every_notation(load, language, form):
+def test_automata_in_every_notation(load, language, form, both_ways):
     compiled = 0
     for seed in range(40):
         rng = random.Random(seed)
@@ -155,7 +160,7 @@ def written_as(form, arcs):
 
 
 @pytest.mark.parametrize("position", ["first", "last", "anywhere"])
-def test_transducers_keep_every_pair_of_sounds_and_words(load, paths, position):
+def test_transducers_keep_every_pair_of_sounds_and_words(load, paths, position, both_ways):
     for seed in range(30):
         rng = random.Random(seed)
         entries = [

@@ -1,133 +1,119 @@
 """The steps from an automaton of tokens to flat arrays of phones."""
 
-from collections import Counter
-from collections.abc import Iterable
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import GrammarError
+from ...graphs.openfst import Fst
 from ...graphs.phone_graph import NONE, PhoneGraph
 from ...graphs.word_graph import WordGraph
-from ...phonetics import SILENCE, SYMBOLS
-from ..automaton import Automaton, Transition
-from ..lexicon import Lexicon
-from ..lexicon.tokens import resolve_tokens
-from ..limits import MAX_PHONE_ARCS, MAX_PHONES, too_large
-from .epsilon import Tagged, Tags, remove_epsilons
-from .openfst import minimize
-
-Graphs = tuple[PhoneGraph, WordGraph]
-_SYMBOL_NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
+from ...phonetics import SYMBOLS
+from ..automaton import Automaton
+from ..lexicon import Guess, Lexicon
+from ..lexicon.vocabulary import Vocabulary, read_tokens
+from .epsilon import Tagged, searchable
+from .optimize import optimize_words
+from .spelling import add_pauses, spell
 
 
-class Sound(NamedTuple):
-    """The label of a phone-level arc."""
+class Compiled(NamedTuple):
+    """The fields of a `Grammar`."""
 
-    symbol: str
-    word: str | None = None  # on a word's last symbol
-    tags: Tags = ()
-    pause: bool = False
-
-
-def compile_tokens(tokens: Automaton, lexicon: Lexicon, *, transcript: bool = False) -> Graphs:
-    """A transcript is one chain of words, with little to share, so it is compiled without pynini."""
-    words = word_automaton(resolve_tokens(tokens, lexicon, prose=transcript))
-    if not transcript:
-        words = minimize(words)
-    sounds = _pronounce(words, lexicon)
-    add_pauses(sounds, range(words.states))
-    return flatten(sounds if transcript else minimize(sounds), words)
+    graph: PhoneGraph
+    word_graph: WordGraph
+    guesses: tuple[Guess, ...] = ()
+    lm_weight: float | None = None
 
 
-def word_automaton(automaton: Automaton) -> Automaton:
-    words = remove_epsilons(automaton)
-    if not words.final:
-        raise GrammarError(f"{automaton.name}: the grammar accepts nothing: no sentence can be completed")
-    if not words.arcs:
-        raise GrammarError(f"{automaton.name}: there are no words to listen for")
-    return words
-
-
-def _pronounce(words: Automaton, lexicon: Lexicon) -> Automaton:
-    """Grow a tree of pronunciations from each state, which keeps its number.
-
-    An arc carries as much weight as the best word beyond it, so that the beam sees weights early.
-    """
-    uses = Counter(arc.label.label for arc in words.arcs)
-    spoken = {word: lexicon.pronunciations(word) for word in uses}
-    if sum(uses[word] * len(symbols) for word in uses for symbols, _ in spoken[word]) > MAX_PHONES:
-        raise too_large(words.name, MAX_PHONES, "phones with every word's every use written out")
-    sounds = Automaton(words.name, MAX_PHONE_ARCS, words.states, final=dict(words.final))
-    for root, arcs in enumerate(words.outgoing()):
-        paths = [
-            (arc.weight + weight, symbols, arc) for arc in arcs for symbols, weight in spoken[arc.label.label]
-        ]
-        branches: dict[tuple[int, str], tuple[int, float]] = {}
-        # Best first, so the word that makes a branch is the best that will use it.
-        for weight, symbols, arc in sorted(paths, key=itemgetter(0), reverse=True):
-            state, paid = root, 0.0
-            for symbol in symbols[:-1]:
-                if (state, symbol) not in branches:
-                    branches[state, symbol] = sounds.add_state(), weight
-                    sounds.add_arc(state, sounds.states - 1, Sound(symbol), weight - paid)
-                state, paid = branches[state, symbol]
-            sounds.add_arc(state, arc.target, Sound(symbols[-1], *arc.label), weight - paid)
-    return sounds
-
-
-def add_pauses(sounds: Automaton, states: Iterable[int]) -> None:
-    """Let a pause lead from each of ``states`` to a twin of it, which has no pause of its own."""
-    outgoing = sounds.outgoing()
-    for state in states:
-        twin = sounds.add_state()
-        sounds.add_arc(state, twin, Sound(SILENCE, pause=True))
-        for arc in outgoing[state]:
-            sounds.add_arc(twin, arc.target, arc.label, arc.weight)
-        if state in sounds.final:
-            sounds.final[twin] = sounds.final[state]
-
-
-def flatten(sounds: Automaton, words: Automaton) -> Graphs:
-    """The arrays of an automaton of `Sound` and of its automaton of `Tagged` words."""
-    vocabulary = tuple(dict.fromkeys(arc.label.label for arc in words.arcs))
-    numbers: dict[str | None, int] = {None: NONE} | {word: i for i, word in enumerate(vocabulary)}
-    source, target, labels, weight = _columns(sounds.arcs)
-    symbols, ended, tags, pauses = zip(*labels, strict=True)
-    tag_runs = tuple(run for run in dict.fromkeys(tags) if run)
-    tag_numbers: dict[Tags, int] = {(): NONE} | {run: i for i, run in enumerate(tag_runs)}
-    graph = PhoneGraph(
-        symbols=SYMBOLS,
-        words=vocabulary,
-        tags=tag_runs,
-        source=source,
-        target=target,
-        symbol=_indices(map(_SYMBOL_NUMBERS.__getitem__, symbols)),
-        word=_indices(map(numbers.__getitem__, ended)),
-        tag=_indices(map(tag_numbers.__getitem__, tags)),
-        pause=np.array(pauses, np.bool_),
-        weight=weight,
-        final=_final(sounds),
+def compile_tokens(tokens: Automaton, lexicon: Lexicon, *, transcript: bool = False) -> Compiled:
+    """A transcript is one chain of words, with little to share, so it is not optimised."""
+    return compile_words(
+        *resolve(tokens, lexicon, prose=transcript), optimize="nothing" if transcript else "all"
     )
-    source, target, labels, weight = _columns(words.arcs)
-    word = _indices(numbers[tagged.label] for tagged in labels)
-    return graph, WordGraph(vocabulary, source, target, word, weight, _final(words))
 
 
-def _columns(
-    arcs: list[Transition],
-) -> tuple[NDArray[np.int32], NDArray[np.int32], tuple[Tagged, ...], NDArray[np.float32]]:
-    source, target, labels, weight = zip(*sorted(arcs, key=itemgetter(0)), strict=True)
-    return _indices(source), _indices(target), labels, np.array(weight, np.float32)
+def resolve(tokens: Automaton, lexicon: Lexicon, *, prose: bool = False) -> tuple[Automaton, Vocabulary]:
+    """Replace each token by its words. ``prose`` is running text, whose punctuation means nothing."""
+    used = {arc.label for arc in tokens.arcs}
+    places = {token: place for token, place in tokens.places.items() if token in used}
+    vocabulary = read_tokens(places, lexicon, tokens.name, prose=prose)
+    words = tokens.without_arcs()
+    for source, target, label, weight in tokens.arcs:
+        for reading in vocabulary.readings.get(label) or [(label,)]:
+            words.add_path(source, target, reading, weight)
+    return words, vocabulary
 
 
-def _indices(values: Iterable[int]) -> NDArray[np.int32]:
-    return np.fromiter(values, np.int32)
+def compile_words(
+    automaton: Automaton, vocabulary: Vocabulary, *, optimize: Literal["all", "sounds", "nothing"] = "all"
+) -> Compiled:
+    words, labels = as_acceptor(automaton)
+    if optimize == "all":
+        words = optimize_words(words)
+    spoken = [vocabulary.lexicon.pronunciations(word) for word, _ in labels]
+    graph = phone_graph(spell(words, spoken, automaton.name, optimize != "nothing"), labels)
+    return Compiled(
+        add_pauses(graph, graph.word != NONE), word_graph(words, labels, graph.words), vocabulary.guesses
+    )
 
 
-def _final(automaton: Automaton) -> NDArray[np.float32]:
-    final = np.full(automaton.states, -np.inf, np.float32)
-    final[list(automaton.final)] = list(automaton.final.values())
-    return final
+def as_acceptor(automaton: Automaton) -> tuple[Fst, list[Tagged]]:
+    """Arrays with no tag and no cycle on their epsilons, and what their labels stand for, counted from 1."""
+    automaton = searchable(automaton)
+    if not automaton.final:
+        raise GrammarError(f"{automaton.name}: the grammar accepts nothing: no sentence can be completed")
+    numbers = {None: 0}
+    label = np.array([numbers.setdefault(arc.label, len(numbers)) for arc in automaton.arcs])
+    if len(numbers) == 1:
+        raise GrammarError(f"{automaton.name}: there are no words to listen for")
+    sources, targets, _, weights = zip(*automaton.arcs, strict=True)
+    source, target = np.array(sources), np.array(targets)
+    used = np.zeros(automaton.states, bool)
+    used[0] = used[target] = True
+    final = np.full(automaton.states, np.inf)
+    final[list(automaton.final)] = [-weight for weight in automaton.final.values()]
+    state, order = used.cumsum() - 1, source.argsort(kind="stable")
+    label = label[order]
+    acceptor = Fst(
+        state[source[order]], state[target[order]], label, label, -np.array(weights)[order], final[used]
+    )
+    return acceptor, [Tagged(key, ()) if isinstance(key, str) else key for key in numbers if key is not None]
+
+
+def phone_graph(sounds: Fst, labels: Sequence[Tagged]) -> PhoneGraph:
+    """With no pauses yet. Inputs are symbols and outputs are ``labels``, both counted from 1."""
+    words = tuple(dict.fromkeys(word for word, _ in labels if word))
+    tags = tuple(dict.fromkeys(run for _, run in labels if run))
+    return PhoneGraph(
+        SYMBOLS,
+        words,
+        tags,
+        symbol=sounds.input.astype(np.int32) - 1,
+        word=_indices((word for word, _ in labels), words)[sounds.output],
+        tag=_indices((run for _, run in labels), tags)[sounds.output],
+        pause=np.zeros(len(sounds.source), bool),
+        **_shared_columns(sounds),
+    )
+
+
+def word_graph(acceptor: Fst, labels: Sequence[Tagged], words: tuple[str, ...]) -> WordGraph:
+    word = _indices((word for word, _ in labels), words)[acceptor.input]
+    return WordGraph(words, word=word, **_shared_columns(acceptor))
+
+
+def _indices(values: Iterable[Any], table: Sequence[Any]) -> NDArray[np.int32]:
+    """Where each label's value is in ``table``, after a NONE for label 0."""
+    numbers = {value: number for number, value in enumerate(table)}
+    return np.array([NONE, *[numbers.get(value, NONE) for value in values]], np.int32)
+
+
+def _shared_columns(fst: Fst) -> dict[str, Any]:
+    return {
+        "source": fst.source.astype(np.int32),
+        "target": fst.target.astype(np.int32),
+        "weight": 0 - fst.cost.astype(np.float32),
+        "final": 0 - fst.final.astype(np.float32),
+    }

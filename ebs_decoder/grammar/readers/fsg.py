@@ -6,14 +6,22 @@ import re
 from ...errors import GrammarError
 from ..automaton import Automaton
 from ..lexicon.tokens import label_as_token
+from ..limits import MAX_WORD_ARCS, too_large
 from ..text import content_lines, parse_number
 
 _KEYWORDS = {"N": "NUM_STATES", "S": "START_STATE", "F": "FINAL_STATE", "T": "TRANSITION"}
 
 
 def read_fsg(text: str, name: str) -> Automaton:
+    if text.count("\n") > MAX_WORD_ARCS:
+        raise too_large(name, MAX_WORD_ARCS, "lines")
     lines = [(place, line.split()) for place, line in content_lines(text, name)]
     keywords = [_KEYWORDS.get(fields[0].upper(), fields[0].upper()) for _, fields in lines]
+    # As in Sphinx, whatever comes before FSG_BEGIN or after FSG_END is ignored.
+    first = keywords.index("FSG_BEGIN") if "FSG_BEGIN" in keywords else 0
+    stop = keywords.index("FSG_END", first) + 1 if "FSG_END" in keywords[first:] else None
+    if keywords.count("FSG_BEGIN") == 1:
+        lines, keywords = lines[first:stop], keywords[first:stop]
     for required in ("FSG_BEGIN", "NUM_STATES", "START_STATE", "FINAL_STATE", "FSG_END"):
         if required not in keywords:
             raise GrammarError(f"{name}: there is no {required} line; is this a whole Sphinx FSG file?")
@@ -31,9 +39,7 @@ def read_fsg(text: str, name: str) -> Automaton:
             tokens.state_names[numbers[number]] = number
         return numbers[number]
 
-    # As in Sphinx, whatever comes before FSG_BEGIN is ignored.
-    body = list(zip(keywords, lines, strict=True))[keywords.index("FSG_BEGIN") + 1 :]
-    for keyword, (place, (typed, *fields)) in body:
+    for keyword, (place, (typed, *fields)) in zip(keywords, lines, strict=True):
         if keyword == "START_STATE":
             tokens.add_arc(0, state(" ".join(fields), place))
         elif keyword == "FINAL_STATE":
@@ -45,7 +51,7 @@ def read_fsg(text: str, name: str) -> Automaton:
             word = label_as_token("".join(fields[3:]))
             if probability := _probability(fields[2], place):
                 tokens.add_phrase(source, target, word, place, math.log(probability))
-        elif keyword not in ("NUM_STATES", "FSG_END"):
+        elif keyword not in ("FSG_BEGIN", "NUM_STATES", "FSG_END"):
             raise GrammarError(f"{place}: expected TRANSITION, not {typed[:40]!r}")
     return tokens
 

@@ -6,14 +6,15 @@ from itertools import zip_longest
 from typing import Any, Literal, get_args
 
 from ...errors import GrammarError
+from ...graphs.openfst import SymbolNames
 from ...phonetics import SILENCE
 from ..automaton import Automaton, Step, Tag, explore
-from ..compile.compiler import Graphs, compile_tokens
-from ..compile.openfst import import_pynini
+from ..compile.compiler import Compiled, compile_tokens
+from ..compile.optimize import load_pynini
 from ..lexicon import Lexicon
 from ..lexicon.entries import CLASS_NAMES, PHONE_NAMES
 from ..lexicon.tokens import PAUSES, label_as_token
-from .fst_formats import RawFst, SymbolNames, read_binary
+from .fst_formats import RawFst, read_binary
 from .sound_fst import compile_sounds
 
 Level = Literal["words", "phones", "classes"]
@@ -28,16 +29,16 @@ _NO_TABLE = (
 )
 
 
-def compile_pynini(fst: Any, lexicon: Lexicon, level: Level | None) -> Graphs:
+def compile_pynini(fst: Any, lexicon: Lexicon, level: Level | None) -> Compiled:
     if not hasattr(fst, "write_to_string"):
         raise GrammarError(f"expected a pynini.Fst, not {type(fst).__name__}")
-    generated = dict(import_pynini().generated_symbols())
+    generated = dict(load_pynini().generated_symbols())
     return compile_fst(read_binary(fst.write_to_string(), "FST"), lexicon, level, generated)
 
 
 def compile_fst(
     raw: RawFst, lexicon: Lexicon, level: Level | None, generated: SymbolNames | None = None
-) -> Graphs:
+) -> Compiled:
     if level not in (None, *get_args(Level)):
         raise GrammarError(f"level must be one of {', '.join(get_args(Level))}, not {level!r}")
     fst = _named(raw, generated or {})

@@ -1,26 +1,18 @@
-"""OpenFst's binary and AT&T text formats.
-
-OpenFst trusts the sizes in a binary file, so a damaged one can abort the process. Hence this reader.
-"""
+"""Users' FSTs, in OpenFst's binary and AT&T text formats."""
 
 import math
 import re
-import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import GrammarError
+from ...graphs.openfst import MAGIC, SymbolNames, read_fst
 from ..automaton import Automaton
 from ..lexicon.numerals import spoken_numeral
-from ..limits import MAX_WEIGHT
+from ..limits import MAX_WEIGHT, MAX_WORD_ARCS, too_large
 from ..text import parse_number, read_bytes, read_text
 
-MAGIC = struct.pack("<i", 2125659606)
-SymbolNames = Mapping[int, str]
-
-_WEIGHT_CODES = {"standard": "f", "log": "f", "log64": "d"}
-_HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS, _IS_ALIGNED = 1, 2, 4
 _INTEGER = re.compile("[0-9]{1,18}")
 # Not "#0", which is a disambiguation symbol.
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#(?![0-9])|//).*")
@@ -86,75 +78,25 @@ class _Builder:
         return cost != math.inf
 
 
-class _Cursor:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.offset = 0
-
-    def take(self, size: int) -> bytes:
-        if not 0 <= size <= len(self.data) - self.offset:
-            raise ValueError("it ends too soon")
-        self.offset += size
-        return self.data[self.offset - size : self.offset]
-
-    def records(self, layout: str, count: int) -> Any:
-        return struct.iter_unpack(f"<{layout}", self.take(count * struct.calcsize(f"<{layout}")))
-
-    def record(self, layout: str) -> Any:
-        return next(self.records(layout, 1))
-
-    def string(self) -> str:
-        return self.take(*self.record("i")).decode()
-
-    def symbols(self) -> SymbolNames:
-        self.record("i"), self.string()
-        _, size = self.record("qq")
-        names = [(self.string(), self.record("q")[0]) for _ in range(size)]
-        return {key: name for name, key in names}
-
-
 def read_binary(data: bytes, name: str) -> RawFst:
     try:
-        return _read_binary(_Cursor(data), name)
+        fst = read_fst(data)
     except ValueError as error:
-        raise GrammarError(f"{name}: damaged or truncated OpenFst file ({error})") from None
-
-
-def _read_binary(cursor: _Cursor, name: str) -> RawFst:
-    cursor.take(len(MAGIC))
-    layout, arc_type = cursor.string(), cursor.string()
-    if layout not in ("vector", "const") or arc_type not in _WEIGHT_CODES:
-        raise GrammarError(
-            f"{name}: cannot read a {layout[:40]!r} FST of {arc_type[:40]!r} arcs; "
-            "convert it to a vector FST of standard or log arcs, or print it as text"
-        )
-    _, flags, _, start, state_count, arc_count = cursor.record("iiQqqq")
-    inputs = cursor.symbols() if flags & _HAS_INPUT_SYMBOLS else None
-    outputs = cursor.symbols() if flags & _HAS_OUTPUT_SYMBOLS else None
-    weight = _WEIGHT_CODES[arc_type]
-    builder = _Builder(name, start)
-    if layout == "const":
-        padding = "4x" if weight == "d" else ""
-        cursor.take(-cursor.offset % 16 if flags & _IS_ALIGNED else 0)
-        states = [(final, arcs) for final, _, arcs in cursor.records(f"{weight}II8x", state_count)]
-        cursor.take(-cursor.offset % 16 if flags & _IS_ALIGNED else 0)
-        if sum(arcs for _, arcs in states) != arc_count:
-            raise ValueError("its arcs are miscounted")
-    for state in range(state_count):
-        final, count = states[state] if layout == "const" else cursor.record(f"{weight}q")
-        builder.set_final(state, final)
-        for consumed, emitted, cost, target in cursor.records(
-            f"ii{weight}i{padding if layout == 'const' else ''}", count
-        ):
-            if not 0 <= target < state_count:
-                raise ValueError(f"state {state} has an arc to no state")
-            builder.add_arc(state, target, (consumed, emitted), cost)
-    if cursor.offset < len(cursor.data):
-        raise ValueError("its states are miscounted")
-    return RawFst(builder.automaton, inputs, outputs)
+        raise GrammarError(f"{name}: {error}") from None
+    if max(len(fst.source), len(fst.final) - 1) > MAX_WORD_ARCS:
+        raise too_large(name, MAX_WORD_ARCS, "arcs")
+    builder = _Builder(name, fst.start)
+    columns = (column.tolist() for column in (fst.source, fst.target, fst.input, fst.output, fst.cost))
+    for source, target, consumed, emitted, cost in zip(*columns, strict=True):
+        builder.add_arc(source, target, (consumed, emitted), cost)
+    for state, cost in enumerate(fst.final.tolist()):
+        builder.set_final(state, cost)
+    return RawFst(builder.automaton, fst.input_symbols, fst.output_symbols)
 
 
 def _rows(text: str, name: str) -> list[tuple[str, list[str]]]:
+    if text.count("\n") > MAX_WORD_ARCS:
+        raise too_large(name, MAX_WORD_ARCS, "lines")
     rows = ((number, _COMMENT.sub("", line)) for number, line in enumerate(text.splitlines(), 1))
     return [(f"{name}:{number}", line.split()) for number, line in rows if line.strip(",; \t")]
 

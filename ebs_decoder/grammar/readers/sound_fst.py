@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from ...errors import GrammarError
 from ..automaton import Automaton, Step, Tag, Transition, explore, reachable
-from ..compile.compiler import Graphs, Sound, add_pauses, flatten, word_automaton
-from ..compile.openfst import minimize
+from ..compile.compiler import Compiled, as_acceptor, phone_graph, word_graph
+from ..compile.epsilon import Tagged
+from ..compile.optimize import optimize_words
+from ..compile.spelling import SYMBOL_NUMBERS, add_pauses
 from ..lexicon.entries import SILENCES
-from ..limits import MAX_PHONE_ARCS
 
 
 class _Progress(NamedTuple):
@@ -20,35 +23,34 @@ class _Progress(NamedTuple):
     must_open: bool = False  # the last word is over, so the next arc must open another
 
 
-class _WordEnd(NamedTuple):
-    """Unlike a `Tag`, this tells paths apart, so homophones survive the removal of epsilons."""
-
-    word: str | None
-
-
-def compile_sounds(fst: Automaton, *, has_words: bool) -> Graphs:
+def compile_sounds(fst: Automaton, *, has_words: bool) -> Compiled:
     """Labels are ``(symbol, word)``. Without words, each symbol is one, and only the edges have pauses."""
-    marked = word_automaton(_mark_word_ends(fst, has_words))
-    ends, spoken = marked.without_arcs(), marked.without_arcs()
-    for source, target, (label, _), weight in marked.arcs:
-        (ends if isinstance(label, _WordEnd) else spoken).add_arc(source, target, label, weight)
-    ends_at = ends.outgoing()
-    sounds = Automaton(fst.name, MAX_PHONE_ARCS, marked.states, final=dict(marked.final))
-    for source, target, symbol, weight in spoken.arcs:
-        own_name = None if has_words else symbol.strip("[]")
-        sounds.add_arc(source, target, Sound(symbol, own_name), weight)
-        for end in ends_at[target]:
-            sounds.add_arc(source, end.target, Sound(symbol, own_name or end.label.word), weight + end.weight)
-    sounds = sounds.trimmed()
-    words = sounds.without_arcs()
-    words.arcs = [arc._replace(label=arc.label.word) for arc in sounds.arcs]
-    boundaries = {0, *(arc.target for arc in ends.arcs)}
-    add_pauses(sounds, sorted(boundaries))
-    return flatten(minimize(sounds), minimize(word_automaton(words)))
+    sounds, labels = as_acceptor(_mark_word_ends(fst, has_words))
+    sounds = optimize_words(sounds)
+    names = ["".join(ended) if has_words else symbol.strip("[]") for symbol, ended in labels]
+    symbols = np.array([0, *(SYMBOL_NUMBERS[symbol] + 1 for symbol, _ in labels)])
+    ends_a_word = np.array([False, *(bool(ended) for _, ended in labels)])
+    graph = phone_graph(sounds._replace(input=symbols[sounds.input]), [Tagged(name, ()) for name in names])
+
+    final = {state: weight for state, weight in enumerate(graph.final.tolist()) if weight > -np.inf}
+    words = Automaton(fst.name, states=len(graph.final), final=final)
+    said = [None, *(name or None for name in names)]
+    columns = (
+        graph.source.tolist(),
+        graph.target.tolist(),
+        [said[i] for i in sounds.input],
+        graph.weight.tolist(),
+    )
+    words.arcs = list(map(Transition, *columns))
+    sentences, labels = as_acceptor(words)
+    return Compiled(
+        add_pauses(graph, ends_a_word[sounds.input]),
+        word_graph(optimize_words(sentences), labels, graph.words),
+    )
 
 
 def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
-    """An acceptor of symbols with a `_WordEnd` after each word, and no silence at the edges of words."""
+    """An acceptor of symbols, with a `Tag` that names each word at its end, and no silence at its edges."""
     backwards = [Transition(arc.target, arc.source, arc.label, arc.weight) for arc in fst.arcs]
     labels_last = (
         has_words and not _word_comes_first(fst.arcs, [0]) and _word_comes_first(backwards, list(fst.final))
@@ -60,7 +62,7 @@ def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
     outgoing = steps.outgoing()
     openings, continuations = _split_at_word_starts(steps)
 
-    def ending(word: str | None, at: _Progress) -> list[_WordEnd]:
+    def ending(word: str | None, at: _Progress) -> list[Tag]:
         if has_words and word is None and at.sounded:
             raise GrammarError(f"{fst.name}: a path consumes sounds but puts out no word for them")
         if word and not at.sounded:
@@ -68,7 +70,7 @@ def _mark_word_ends(fst: Automaton, has_words: bool) -> Automaton:
                 f"{fst.name}: a path puts out {word!r} with no sound of its own; "
                 "put each word's label on its first symbol"
             )
-        return [_WordEnd(word)] if at.sounded else []
+        return [Tag(word or "")] if at.sounded else []
 
     def follow(state: int, at: _Progress) -> Iterator[Step]:
         arcs = outgoing[state]
