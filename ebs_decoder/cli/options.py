@@ -48,7 +48,7 @@ def _choice(*names: str, help: str) -> Any:
 
 GRAMMAR_HELP = (
     "digits, digit-string, digit-classes, yes-no, commands, "
-    "or a .txt, .dict, .gram, .fsg, .fst or .ebsg file."
+    "or a .txt, .dict, .gram, .fsg, .fst, .arpa or .ebsg file."
 )
 FORMAT_HELP = "By default text, or what --output ends in."
 
@@ -91,6 +91,9 @@ class GrammarOptions:
     level: Annotated[
         Tier | None, _choice(help="What an FST's input labels are, where that is ambiguous.")
     ] = None
+    lm_weight: Annotated[
+        float | None, Option(metavar="X", help="What an ARPA file's log probabilities are multiplied by.")
+    ] = None
 
     @property
     def files(self) -> list[str | Path | None]:
@@ -102,6 +105,8 @@ class GrammarOptions:
             raise OptionError("give either a grammar or --words, not both")
         if self.grammar is None and (self.rule or self.level):
             raise OptionError("--rule and --level need a grammar file")
+        if self.grammar is None and self.lm_weight is not None:
+            raise OptionError("--lm-weight needs an ARPA file as the grammar")
         from ..grammar import Grammar
 
         if self.words:
@@ -109,7 +114,9 @@ class GrammarOptions:
         if self.grammar is None:
             return None
         level: Any = self.level and self.level.value
-        return Grammar.load(self.grammar, lexicon=self.lexicon, rule=self.rule, level=level)
+        return Grammar.load(
+            self.grammar, lexicon=self.lexicon, rule=self.rule, level=level, lm_weight=self.lm_weight
+        )
 
 
 @dataclass(frozen=True)
