@@ -1,5 +1,7 @@
 """Conversion to 16 kHz, in pieces of any size."""
 
+from typing import Any
+
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
@@ -17,17 +19,23 @@ class Resampler:
     def __init__(self, rate: int) -> None:
         self._step = rate // _STEPS_PER_SECOND
         self._offset: float | None = None
-        self._soxr = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, 1, quality="HQ")
+        self._filter: Any = None
+        if 2 * rate == SAMPLE_RATE:
+            from .doubler import Doubler  # numba is not needed just to read audio
+
+            self._filter = Doubler()
+        elif rate != SAMPLE_RATE:
+            self._filter = soxr.ResampleStream(rate, SAMPLE_RATE, 1, quality="HQ")
 
     def convert(self, block: Samples, last: bool) -> Samples:
         """Always a new array."""
-        if self._soxr is None:
+        if self._filter is None:
             return block.copy()
         if self._offset is None:
             # soxr pads with zeros, so a DC offset would ring at both ends. It goes around the filter.
             head = block[: self._step]
             self._offset = float(head.sum(dtype=np.float64)) / max(len(head), 1)
-        result: Samples = self._soxr.resample_chunk(block - self._offset, last)
+        result: Samples = self._filter.resample_chunk(block - self._offset, last)
         result += self._offset
         return result
 
@@ -48,13 +56,16 @@ class StreamResampler:
 
     def feed(self, chunk: ArrayLike) -> Samples:
         """The samples that are ready, which may be none. A refused chunk leaves the stream as it was."""
+        if self._is_plain and type(chunk) is np.ndarray and chunk.ndim == 1 and chunk.dtype.char in "hfd":
+            return self._resampler.convert(to_float(chunk), last=False)
         array = as_array(chunk)
         if not array.size:
             return np.empty(0, np.float32)
         block = self._checked(array)
         if len(self._pending):
             block = np.concatenate([self._pending, block])
-        ready = len(block) - len(block) % self._step
+        self._is_plain = block.shape[1] == 1 == array.ndim and (self._is_plain or len(block) >= self._step)
+        ready = len(block) if self._is_plain else len(block) - len(block) % self._step
         self._pending = block[ready:].copy()
         if not ready:
             return np.empty(0, np.float32)
@@ -69,6 +80,7 @@ class StreamResampler:
     def _restart(self) -> None:
         self._resampler = Resampler(self.sample_rate)
         self._mixer: Mixer | None = None
+        self._is_plain = False  # one channel, and past the first step: nothing needs to be held back
         self._pending = np.empty((0, 1), np.float32)
 
     def _checked(self, array: np.ndarray) -> Samples:
