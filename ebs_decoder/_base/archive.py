@@ -1,6 +1,7 @@
 """The container of models and compiled grammars: a NumPy ``.npz`` with a versioned JSON header, no pickle."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -55,6 +56,16 @@ def read_archive(
         raise
     except Exception as cause:  # zipfile, json and NumPy each fail in many ways on damaged bytes
         raise error(f"{path}: damaged, truncated or not an ebs-{kind} file ({cause})") from cause
+
+
+def archive_kind(path: StrPath) -> str | None:
+    """What `write_archive` called the file, or None if it is not one of those."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("header.json") as header:
+            found = re.match(rb'{"format": "ebs-(\w+)"', header.read(64))
+    except (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile):
+        return None
+    return found[1].decode() if found else None
 
 
 def require(condition: object, problem: str) -> None:

@@ -1,9 +1,9 @@
 """Any recording in, mono float32 at 16 kHz out."""
 
-from .load import Audio, AudioBlocks, AudioSource, load_audio, open_audio
+from .load import Audio, AudioBlocks, AudioSource, Excerpt, load_audio, open_audio
 from .resample import StreamResampler
 from .samples import MAX_SECONDS, SAMPLE_RATE
-from .sound_file import AUDIO_SUFFIXES
+from .suffixes import AUDIO_SUFFIXES
 
 __all__ = [
     "AUDIO_SUFFIXES",
@@ -12,6 +12,7 @@ __all__ = [
     "Audio",
     "AudioBlocks",
     "AudioSource",
+    "Excerpt",
     "StreamResampler",
     "load_audio",
     "open_audio",

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -25,6 +27,8 @@ from .samples import (
 from .sound_file import FileFrames
 
 _BLOCK_FRAMES = 1 << 17
+_NEVER = 1e9  # seconds
+_OVERSHOOT = 0.5  # seconds by which an excerpt may outlast its file, as in Kaldi
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,7 +40,21 @@ class Audio:
     sample_rate: int  # Hz, of the original
 
 
-AudioSource: TypeAlias = StrPath | IO[bytes] | ArrayLike | Audio
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Part of a file, read without the rest. Times in its results count from ``start``."""
+
+    path: StrPath
+    start: float = 0.0  # seconds
+    end: float | None = None  # None for the end of the file
+    channel: int | None = None  # used unless the reader asks for one
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start < (_NEVER if self.end is None else self.end) <= _NEVER:
+            raise AudioError(f"an excerpt cannot run from {self.start} s to {self.end} s")
+
+
+AudioSource: TypeAlias = StrPath | IO[bytes] | ArrayLike | Audio | Excerpt
 
 
 class AudioBlocks:
@@ -64,10 +82,13 @@ class AudioBlocks:
                 mixer.observe(block)
         resampler = Resampler(self.sample_rate)
         self._frames = 0
-        for block in self._read(_BLOCK_FRAMES):
+        blocks = self._read(_BLOCK_FRAMES)
+        block = next(blocks, np.empty((0, self._channels), np.float32))
+        for following in chain(blocks, [None]):
             self._frames += len(block)
             mono = mixer.mix(block) if self._channel is None else block[:, self._channel]
-            yield resampler.convert(mono, last=len(block) < _BLOCK_FRAMES)
+            yield resampler.convert(mono, last=following is None)
+            block = block if following is None else following
 
 
 class _LoadedBlocks(AudioBlocks):
@@ -102,19 +123,35 @@ def open_audio(
     if isinstance(source, Audio):
         yield _LoadedBlocks(source)
         return
-    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+    if not isinstance(source, str | os.PathLike | Excerpt) and not hasattr(source, "read"):
         yield _array_blocks(source, sample_rate, channel)
         return
-    file: Any = source
+    file: Any = source.path if isinstance(source, Excerpt) else source
     name = os.fspath(file) if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
     try:
         with ExitStack() as stack:
             frames = FileFrames(file, stack)
             if sample_rate not in (None, frames.rate):
                 raise AudioError(f"its rate is {frames.rate} Hz, not {sample_rate}; leave sample_rate out")
-            yield AudioBlocks(frames.blocks, frames.rate, frames.channels, channel)
+            read: Callable[[int], Iterator[Samples]] = frames.blocks
+            if isinstance(source, Excerpt):
+                read = partial(_read_excerpt, frames, source)
+                channel = source.channel if channel is None else channel
+            yield AudioBlocks(read, frames.rate, frames.channels, channel)
     except AudioError as error:
         raise AudioError(f"{name if isinstance(name, str) else 'audio stream'}: {error}") from None
+
+
+def _read_excerpt(frames: FileFrames, excerpt: Excerpt, size: int) -> Iterator[Samples]:
+    first = reached = round(excerpt.start * frames.rate)
+    last = None if excerpt.end is None else round(excerpt.end * frames.rate)
+    for block in frames.blocks(size, first, last):
+        reached += len(block)
+        yield block
+    if reached == first != last or (last and last - reached > _OVERSHOOT * frames.rate):
+        raise AudioError(
+            f"the recording ends before {excerpt.end or excerpt.start:g} s, where a segment lies"
+        )
 
 
 def _array_blocks(samples: Any, sample_rate: int | None, channel: int | None) -> AudioBlocks:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .._base.files import StrPath
@@ -35,7 +35,7 @@ def decode_batch(
     A whole result carries its search and frame scores, and is slow to send back. ``extract``, such as
     ``DecodeResult.to_dict``, runs in the worker, and what it returns is yielded in the result's place.
     """
-    return _run(Request(decoder, n_best, channel), inputs, jobs, executor, extract)
+    return run_request(Request(decoder, n_best, channel), inputs, jobs, executor, extract)
 
 
 def segment_batch(
@@ -52,38 +52,24 @@ def segment_batch(
 ) -> Generator[Any, None, None]:
     """`decode_batch` for `Decoder.segment`."""
     request = Request(decoder, n_best, channel, segment=True, constrained=constrained, distinct=distinct)
-    return _run(request, inputs, jobs, executor, extract)
+    return run_request(request, inputs, jobs, executor, extract)
 
 
-@dataclass(frozen=True)
-class _Extracting:
-    request: Request
-    extract: Callable[[Any], Any]
-
-    def __call__(self, entry: Input) -> Any:
-        return self.extract(self.request(entry))
-
-    def failed(self, entry: Input, problem: str) -> Any:
-        return self.extract(self.request.failed(entry, problem))
-
-    def is_local(self, entry: Input) -> bool:
-        return self.request.is_local(entry)
-
-    def warm_up(self) -> None:
-        self.request.warm_up()
+def _extracted(extract: Callable[[Any], Any], result: Any, _: Input) -> Any:
+    return extract(result)
 
 
-def _run(
+def run_request(
     request: Request,
     inputs: Inputs,
     jobs: int,
     executor: "AnyExecutor | None",
     extract: Callable[[Any], Any] | None,
 ) -> Generator[Any, None, None]:
+    """`decode_batch` for any `Request`."""
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     entries = (
         entry for one in given for entry in ([one] if isinstance(one, Input) else expand_inputs([one]))
     )
-    return ordered_map(
-        _Extracting(request, extract) if extract else request, entries, jobs=jobs, executor=executor
-    )
+    finish = partial(_extracted, extract) if extract else None
+    return ordered_map(request, entries, jobs=jobs, executor=executor, finish=finish)

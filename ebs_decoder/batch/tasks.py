@@ -35,7 +35,10 @@ class Task(Protocol[Item, Outcome]):
 
 @dataclass(frozen=True)
 class Request:
-    """The task of decoding or segmenting an `Input`. The options are those of `Decoder`'s methods."""
+    """The task of decoding or segmenting an `Input`. The options are those of `Decoder`'s methods.
+
+    A subclass does another job by overriding `hear` and `result_type`.
+    """
 
     decoder: Decoder
     n_best: int = 1
@@ -50,16 +53,22 @@ class Request:
         if self.channel is not None and self.channel < 0:
             raise OptionError(f"channels count from 0, so there is no channel {self.channel}")
 
+    @property
+    def result_type(self) -> type[Result]:
+        return SegmentResult if self.segment else DecodeResult
+
     def __call__(self, entry: Input) -> Result:
         if entry.path is None:
-            return replace(self.hear(entry.load(self.channel)), audio=entry.name)
+            return replace(self.hear(entry.load(self.channel), entry), audio=entry.name)
         path = os.path.join(self.folder, entry.path)
         try:
-            return replace(self.hear(path), audio=entry.name)
+            source = replace(entry.excerpt, path=path) if entry.excerpt else path
+            return replace(self.hear(source, entry), audio=entry.name)
         except EbsError as error:
-            raise type(error)(str(error).replace(path, str(entry.path), 1)) from None
+            name = f"{entry.name}: {entry.path}" if entry.excerpt else str(entry.path)
+            raise type(error)(str(error).replace(path, name, 1)) from None
 
-    def hear(self, audio: AudioSource) -> Result:
+    def hear(self, audio: AudioSource, entry: Input) -> Result:
         if not self.segment:
             return self.decoder.decode(audio, n_best=self.n_best, channel=self.channel)
         return self.decoder.segment(
@@ -72,9 +81,7 @@ class Request:
 
     def failed(self, entry: Input, problem: str) -> Result:
         named = problem if entry.problem or str(entry.path or "") in problem else f"{entry.name}: {problem}"
-        return (SegmentResult if self.segment else DecodeResult)(
-            audio=entry.name, status="error", error=named
-        )
+        return self.result_type(audio=entry.name, status="error", error=named)
 
     def is_local(self, entry: Input) -> bool:
         return entry.is_stdin or str(entry.path).startswith(("/dev/fd/", "/dev/stdin", "/proc/self/"))
@@ -82,4 +89,5 @@ class Request:
     def warm_up(self) -> None:
         noise = np.random.default_rng(0).normal(0, 0.01, SAMPLE_RATE).astype(np.float32)
         with suppress(EbsError):
-            replace(self, n_best=min(self.n_best, 2)).hear(Audio(noise, 1.0, SAMPLE_RATE)).to_dict()
+            entry = Input("noise", None, text="one")
+            replace(self, n_best=min(self.n_best, 2)).hear(Audio(noise, 1.0, SAMPLE_RATE), entry).to_dict()

@@ -2,10 +2,11 @@
 
 import os
 import pickle
-import time
+from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import EbsError
 from .tasks import Task
@@ -13,25 +14,38 @@ from .tasks import Task
 if TYPE_CHECKING:
     from distributed import Client
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 AnyExecutor: TypeAlias = "Executor | Client"
-Done: TypeAlias = tuple[list[Any], float]  # a chunk's outcomes, and the seconds that they took
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def attempt(task: Task[Item, Outcome], item: Item) -> Outcome:
-    try:
-        return task(item)
-    except EbsError as error:
-        return task.failed(item, str(error))
-    except Exception as error:  # even a fault of ours must not cost the rest of the batch
-        if _was_interrupted(error):
-            raise KeyboardInterrupt from None
-        return task.failed(item, f"unexpected {error!r}")
+@dataclass(frozen=True)
+class Job:
+    """What a worker is given: a task, and what to make of each outcome before sending it back."""
+
+    task: Task[Any, Any]
+    finish: Callable[[Any, Any], Any] | None
+
+    def run(self, chunk: list[Any]) -> list[Any]:
+        return [self.attempt(item) for item in chunk]
+
+    def attempt(self, item: Any) -> Any:
+        try:
+            return self._finished(self.task(item), item)
+        except EbsError as error:
+            return self.fail(item, str(error))
+        except Exception as error:  # even a fault of ours must not cost the rest of the batch
+            if _was_interrupted(error):
+                raise KeyboardInterrupt from None
+            return self.fail(item, f"unexpected {error!r}")
+
+    def fail(self, item: Any, problem: str) -> Any:
+        return self._finished(self.task.failed(item, problem), item)
+
+    def _finished(self, outcome: Any, item: Any) -> Any:
+        return self.finish(outcome, item) if self.finish else outcome
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
@@ -39,11 +53,6 @@ def _was_interrupted(error: BaseException | None) -> bool:
     while error and not isinstance(error, KeyboardInterrupt):
         error = error.__cause__ or error.__context__
     return error is not None
-
-
-def run_chunk(task: Task[Any, Any], chunk: list[Any]) -> Done:
-    start = time.perf_counter()
-    return [attempt(task, item) for item in chunk], time.perf_counter() - start
 
 
 def limit_blas_threads() -> None:
@@ -55,7 +64,7 @@ def limit_blas_threads() -> None:
 
 
 class Workers:
-    """Runs one task on chunks of items."""
+    """Runs one job on chunks of items."""
 
     count: int
 
@@ -63,17 +72,10 @@ class Workers:
         """Start a chunk, and return its future."""
         raise NotImplementedError
 
-    def collect(self, future: Any) -> Done | None:
-        """Wait for a chunk. None means that its worker died, and that others are ready to go on."""
-        done: Done = future.result()
-        return done
-
-    def resubmit(self, chunk: list[Any], future: Any) -> Any:
-        """The future to wait on for a chunk that was pending when a worker died."""
-        return future
-
-    def cancel(self, future: Any) -> None:
-        future.cancel()
+    def collect(self, future: Any) -> list[Any] | None:
+        """Wait for a chunk's outcomes. None means that its worker died."""
+        outcomes: list[Any] | None = future.result()
+        return outcomes
 
     def close(self) -> None:
         pass
@@ -82,23 +84,26 @@ class Workers:
 class Borrowed(Workers):
     """The caller's executor, which is left running."""
 
-    def __init__(self, task: Task[Any, Any], executor: Any, jobs: int) -> None:
-        self._parcel, self._executor = _Parcel(task), executor
+    def __init__(self, job: Job, executor: Any, jobs: int) -> None:
+        self._parcel, self._executor = _Parcel(job), executor
         self.count = max(jobs, getattr(executor, "_max_workers", None) or core_count())
 
     def submit(self, chunk: list[Any]) -> Any:
-        return self._executor.submit(_run_parcel, self._parcel, chunk)
+        return self._executor.submit(self._parcel, chunk)
 
 
 class _Parcel:
-    """A task that is pickled once, and unpickled once in each process that it reaches."""
+    """A job that is pickled once, and unpickled once in each process that it reaches."""
 
-    def __init__(self, task: Task[Any, Any]) -> None:
-        self.task = task
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._packed: bytes | None = None
 
+    def __call__(self, chunk: list[Any]) -> list[Any]:
+        return self._job.run(chunk)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        self._packed = self._packed or pickle.dumps(self.task)
+        self._packed = self._packed or pickle.dumps(self._job)
         return _unpack, (self._packed,)
 
 
@@ -109,7 +114,3 @@ def _unpack(packed: bytes) -> _Parcel:
     if multiprocessing.parent_process():
         limit_blas_threads()
     return _Parcel(pickle.loads(packed))
-
-
-def _run_parcel(parcel: _Parcel, chunk: list[Any]) -> Done:
-    return run_chunk(parcel.task, chunk)

@@ -1,53 +1,56 @@
-"""The batch behind ``ebs decode`` and ``ebs segment``. Workers format results; only this process writes."""
+"""The batch behind the commands that take many recordings. Workers format; only this process writes."""
 
 import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import typer
 
-from .._base.files import StrPath
+from .._base.files import StrPath, atomic_path
 from ..batch import Request, ordered_map
 from ..corpus import Input, expand_inputs, output_stems
 from ..errors import OptionError
 from ..results import Result
 from .options import BatchOptions, Format, LatticeFormat, OutputOptions
-from .output import SUFFIXES, Style, encode, refuse_to_replace, refuse_to_replace_any, save, writer
+from .output import SUFFIXES, Style, encode, save, writer
+from .overwrite import is_stream, refuse_to_replace_any, set_aside
 from .terminal import Progress, warn
 
-Named = tuple[Input, str]  # an input, and the stem of its files
-_HAND_MADE = (".txt", ".ctm", ".TextGrid")  # what transcripts and labels end in
+_HEAD_CHARACTERS = 1 << 20
 
 
 class Rendered(NamedTuple):
-    text: str
-    error: str | None = None
-    lattice: bytes | None = None
+    head: str  # the whole of all but the longest results
+    rest: Iterable[str | bytes]  # made as it is written, or else compressed by a worker
+    error: str | None
+    lattice: bytes | None
+    note: Any
+
+    def pieces(self) -> Iterator[str]:
+        yield self.head
+        for piece in self.rest:
+            yield piece if isinstance(piece, str) else zlib.decompress(piece).decode()
 
 
 @dataclass(frozen=True)
-class Renderer:
+class _Renderer:
     """Strings cross between processes far faster than results do."""
 
-    request: Request
     style: Style
     lattice_format: LatticeFormat | None
+    in_worker: bool
 
-    def __call__(self, item: Named) -> Rendered:
-        result = self.request(item[0])
-        return Rendered(self.style.render(result, item[1]), None, self._lattice(result))
-
-    def failed(self, item: Named, problem: str) -> Rendered:
-        result = self.request.failed(item[0], problem)
-        return Rendered(self.style.render(result, item[1]), result.error)
-
-    def is_local(self, item: Named) -> bool:
-        return self.request.is_local(item[0])
-
-    def warm_up(self) -> None:
-        self.request.warm_up()
+    def __call__(self, result: Result, entry: Input) -> Rendered:
+        pieces, head = iter(self.style.pieces(result, entry.stem)), ""
+        while len(head) < _HEAD_CHARACTERS and (piece := next(pieces, None)) is not None:
+            head += piece
+        rest = [zlib.compress(encode(piece), 1) for piece in pieces] if self.in_worker else pieces
+        return Rendered(head, rest, result.error, self._lattice(result), self.style.note(result))
 
     def _lattice(self, result: Result) -> bytes | None:
         if self.lattice_format is None or not result.paths:
@@ -58,60 +61,96 @@ class Renderer:
             return path.read_bytes()
 
 
-def _prepare(to: OutputOptions, format: Format, items: list[Named], sources: list[StrPath | None]) -> None:
-    if format == Format.textgrid and len(items) > 1 and not to.output_dir:
-        raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {len(items)}")
-    recordings = [entry.path for entry, _ in items if entry.path]
-    refuse_to_replace(to.output, [*sources, *recordings])
-    for folder, suffix in (
-        (to.output_dir, SUFFIXES[format]),
-        (to.lattice_dir, f".{to.lattice_format or LatticeFormat.slf}"),
-    ):
-        if folder and folder.is_dir():
-            targets = [folder / (stem + suffix) for _, stem in items]
-            refuse_to_replace_any(targets, sources, beside=recordings if suffix in _HAND_MADE else [])
-    for folder in filter(None, (to.output_dir, to.lattice_dir)):
-        if folder.exists() and not folder.is_dir():
-            raise OptionError(f"{folder} is a file, not a folder")
-        folder.mkdir(parents=True, exist_ok=True)
+@dataclass(frozen=True)
+class _Files:
+    """The files that a batch writes for each recording."""
+
+    to: OutputOptions
+    format: Format
+
+    @property
+    def lattice_format(self) -> LatticeFormat | None:
+        return (self.to.lattice_format or LatticeFormat.slf) if self.to.lattice_dir else None
+
+    def paths(self, entry: Input) -> tuple[Path | None, Path | None]:
+        """Of the result and of the lattice."""
+        return (
+            self.to.output_dir and self.to.output_dir / f"{entry.stem}{SUFFIXES[self.format]}",
+            self.to.lattice_dir and self.to.lattice_dir / f"{entry.stem}.{self.lattice_format}",
+        )
+
+    def prepare(self, inputs: list[Input], sources: list[StrPath | None]) -> None:
+        to = self.to
+        if self.format == Format.textgrid and len(inputs) > 1 and not to.output_dir:
+            raise OptionError(f"a TextGrid holds one recording; give --output-dir for these {len(inputs)}")
+        targets = [to.output] if to.output and not is_stream(to.output) else []
+        targets += [path for entry in inputs for path in self.paths(entry) if path]
+        listed = (path for entry in inputs for path in (entry.path, entry.labels))
+        refuse_to_replace_any(targets, chain(sources, listed), force=to.force)
+        for folder in filter(None, (to.output_dir, to.lattice_dir)):
+            if folder.exists() and not folder.is_dir():
+                raise OptionError(f"{folder} is a file, not a folder")
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def write(self, entry: Input, rendered: Rendered) -> None:
+        result, lattice = self.paths(entry)
+        if result and not rendered.error:
+            with atomic_path(result) as temporary, temporary.open("wb") as file:
+                file.writelines(map(encode, rendered.pieces()))
+        if lattice and rendered.lattice is not None:
+            save(lattice, rendered.lattice)
+        for stale in (result if rendered.error else None, lattice if rendered.lattice is None else None):
+            if stale and (aside := set_aside(stale)):
+                warn(f"{stale} is from an earlier run, and is now {aside.name}")
 
 
 def run_batch(
     request: Request,
-    arguments: list[str],
+    arguments: Sequence[str | Input],
     style: Style,
     to: OutputOptions,
     batch: BatchOptions,
     *,
-    also_read: list[StrPath | None],
+    also_read: Sequence[StrPath | None],
+    noted: Callable[[Input, Any], None] | None = None,
 ) -> None:
-    inputs = expand_inputs(arguments)
-    needs_stems = to.output_dir or to.lattice_dir or style.format == Format.ctm
-    items = list(zip(inputs, output_stems(inputs) if needs_stems else [""] * len(inputs), strict=True))
-    _prepare(to, style.format, items, [*arguments, *also_read])
-    lattice_format = (to.lattice_format or LatticeFormat.slf) if to.lattice_dir else None
-    renderer = Renderer(request, style, lattice_format)
-    failures = 0
+    """``noted`` is called in order with each input and its `Style.note`."""
+    inputs = [
+        entry for one in arguments for entry in ([one] if isinstance(one, Input) else expand_inputs([one]))
+    ]
+    if to.output_dir or to.lattice_dir or style.format == Format.ctm:
+        inputs = [replace(entry, stem=stem) for entry, stem in zip(inputs, output_stems(inputs), strict=True)]
+    if style.format == Format.ctm:
+        inputs.sort(key=lambda entry: entry.stem or "")  # as the format requires
+    files = _Files(to, style.format)
+    files.prepare(inputs, [*(one for one in arguments if isinstance(one, str)), *also_read])
+    render = _Renderer(style, files.lattice_format, in_worker=batch.jobs != 1 or batch.scheduler is not None)
+    # If every input fails, the messages say it all, and must not cost an earlier run's results.
+    keep_older = bool(to.output and to.output.is_file() and to.output.stat().st_size)
+    silent_failure = keep_older or (len(inputs) == 1 and style.format != Format.json)
+    failures, headed = 0, False
     with (
         writer(to.output) as write,
         batch.cluster() as client,
         Progress() as progress,
-        closing(ordered_map(renderer, items, jobs=batch.jobs, executor=client)) as outcomes,
+        closing(ordered_map(request, inputs, jobs=batch.jobs, executor=client, finish=render)) as outcomes,
     ):
-        for done, ((_, stem), (text, error, lattice)) in enumerate(zip(items, outcomes, strict=True), 1):
-            if error:
+        for done, (entry, rendered) in enumerate(zip(inputs, outcomes, strict=True), 1):
+            if rendered.error:
                 failures += 1
-                warn(error)
-            if error and len(items) == 1 and style.format != Format.json:
-                raise typer.Exit(1)  # the message says it all, and an older --output is kept
-            if not to.output_dir:
-                write(text)
-            elif not error:
-                save(to.output_dir / (stem + SUFFIXES[style.format]), encode(text))
-            if to.lattice_dir and lattice is not None:
-                save(to.lattice_dir / f"{stem}.{lattice_format}", lattice)
-            progress(done, len(items))
+                warn(rendered.error)
+            if noted:
+                noted(entry, rendered.note)
+            files.write(entry, rendered)
+            if failures == len(inputs) and silent_failure:
+                raise typer.Exit(1)
+            if headed:  # a table has one header, however many recordings it holds
+                rendered = rendered._replace(head=rendered.head.partition("\n")[2])
+            for piece in () if to.output_dir else rendered.pieces():
+                write(piece)
+            headed = headed or (style.format == Format.csv and bool(rendered.head))
+            progress(done, len(inputs))
     if failures:
-        if len(items) > 1:
-            warn(f"{failures:,} of {len(items):,} inputs failed")
+        if len(inputs) > 1:
+            warn(f"{failures:,} of {len(inputs):,} inputs failed")
         raise typer.Exit(1)

@@ -23,6 +23,7 @@ class Format(StrEnum):
     json = "json"
     ctm = "ctm"
     textgrid = "textgrid"
+    csv = "csv"
 
 
 class Report(StrEnum):
@@ -36,10 +37,18 @@ class LatticeFormat(StrEnum):
     dot = "dot"
 
 
+class Level(StrEnum):
+    words = "words"
+    phones = "phones"
+    classes = "classes"
+
+
 class Tier(StrEnum):
     words = "words"
     phones = "phones"
     classes = "classes"
+    landmarks = "landmarks"
+    frames = "frames"
 
 
 def _choice(*names: str, help: str) -> Any:
@@ -89,7 +98,7 @@ class GrammarOptions:
         str | None, Option(metavar="NAME", help="One JSGF rule, in place of all the public ones.")
     ] = None
     level: Annotated[
-        Tier | None, _choice(help="What an FST's input labels are, where that is ambiguous.")
+        Level | None, _choice(help="What an FST's input labels are, where that is ambiguous.")
     ] = None
     lm_weight: Annotated[
         float | None, Option(metavar="X", help="What an ARPA file's log probabilities are multiplied by.")
@@ -169,7 +178,9 @@ class OutputOptions:
     """Where results go, and in which format."""
 
     format: Annotated[Format | None, _choice("--format", "-f", help=FORMAT_HELP)] = None
-    tier: Annotated[Tier | None, _choice("--tier", help="What a CTM lists.")] = None
+    tier: Annotated[
+        Tier | None, _choice("--tier", help="What a CTM or CSV lists; landmarks and frames are for CSV.")
+    ] = None
     output: Output = None
     output_dir: Annotated[Path | None, Option(metavar="DIR", help="Write one file a recording here.")] = None
     lattice_dir: Annotated[Path | None, Option(metavar="DIR", help="Write one lattice a recording here.")] = (

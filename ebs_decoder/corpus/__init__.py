@@ -1,8 +1,8 @@
 """Lists of recordings: manifests, labels, corpora as distributed, and the inputs of a batch."""
 
 from .folders import read_corpus
-from .inputs import Input, expand_inputs, output_stems
+from .inputs import expand_inputs, output_stems
 from .manifest import read_manifest
-from .records import Label, Utterance
+from .records import Input, Label, Utterance
 
 __all__ = ["Input", "Label", "Utterance", "expand_inputs", "output_stems", "read_corpus", "read_manifest"]

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from .._base.files import StrPath
 from ..audio import AUDIO_SUFFIXES
+from ..audio.suffixes import is_recording
 from ..errors import DataError
+from .kaldi import is_kaldi_folder, read_kaldi
 from .labels import LabelReader
 from .manifest import MANIFEST_NAMES, read_manifest
 from .records import Utterance
@@ -29,21 +31,24 @@ def audio_files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[P
         if real not in seen:
             seen.add(real)
             for name in sorted(names):
-                if name.lower().endswith(AUDIO_SUFFIXES) and not name.startswith("."):
+                if not name.startswith(".") and is_recording(os.path.join(parent, name)):
                     yield Path(parent, name)
 
 
 def read_corpus(
     path: StrPath, *, labels: bool = False, require_text: bool = False, split: str | None = None
 ) -> list[Utterance]:
-    """A manifest, a folder that holds one, or a TIMIT or TIDIGITS folder. See ``read_manifest``.
+    """A manifest or a folder that holds one, a Kaldi folder or .scp file, TIMIT or TIDIGITS.
 
-    ``split`` keeps the "train" or "test" part. A corpus that has no parts is returned whole.
+    ``split`` keeps the "train" or "test" part. A corpus that has no parts is returned whole. For the other
+    options see ``read_manifest``.
     """
     path = Path(path)
     if path.suffix.lower() in AUDIO_SUFFIXES and not path.is_dir():
         raise DataError(f"{path}: this is a recording; list it in a manifest with the columns audio and text")
     manifest = next(filter(os.path.isfile, (path / name for name in MANIFEST_NAMES)), None)
+    if path.suffix.lower() == ".scp" or (manifest is None and is_kaldi_folder(path)):
+        return read_kaldi(path / "wav.scp" if path.is_dir() else path, labels, require_text)
     if manifest is None and os.path.isdir(path):
         return _read_distributed(path, labels, split)
     utterances = read_manifest(manifest or path, labels=labels, require_text=require_text)
@@ -70,7 +75,7 @@ def _read_distributed(folder: Path, labels: bool, split: str | None) -> list[Utt
         audio for audio in files if _TIDIGITS_PATH.search(audio.absolute().with_suffix("").as_posix())
     ]
     if not files:
-        raise DataError(f"{folder}: holds no manifest.tsv, and is not a TIMIT or TIDIGITS folder")
+        raise DataError(f"{folder}: holds no manifest.tsv or wav.scp, and is not a TIMIT or TIDIGITS folder")
     parts = [_part(audio, folder) for audio in files]
     keep = _split_filter(folder, parts, split)
     reader = LabelReader(folder)

@@ -1,44 +1,22 @@
 """From command-line arguments to the recordings of a batch."""
 
 import os
-import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.files import StrPath
-from ..audio import AUDIO_SUFFIXES, Audio, load_audio
-from ..errors import AudioError, DataError, OptionError
+from ..audio import AUDIO_SUFFIXES
+from ..errors import DataError, OptionError
 from .folders import audio_files
+from .kaldi import is_kaldi_folder, kaldi_inputs
+from .records import Input
 from .table import read_rows
-from .text_files import locate, read_lines, safe_stem
-
-
-@dataclass(frozen=True, slots=True)
-class Input:
-    """One entry of a batch. A bad one keeps its place and fails when it is loaded."""
-
-    name: str  # for results: the path as given or listed, or a wav.scp key
-    path: Path | None  # None for standard input, and where there is a problem
-    problem: str | None = None
-
-    @property
-    def is_stdin(self) -> bool:
-        """Such an input can be loaded only once, and only in the process that was started with it."""
-        return self.path is None and self.problem is None
-
-    def load(self, channel: int | None = None) -> Audio:
-        if self.problem:
-            raise AudioError(self.problem)
-        if self.path is None and (sys.stdin is None or sys.stdin.isatty()):
-            raise AudioError("'-' reads a recording from standard input, but nothing is piped in")
-        return load_audio(self.path or sys.stdin.buffer, channel=channel)
+from .text_files import locate, safe_stem
 
 
 def expand_inputs(arguments: Iterable[StrPath]) -> list[Input]:
-    """Files, folders, manifests (.tsv, .csv), Kaldi .scp files and "-", in order.
+    """Files, folders, manifests (.tsv, .csv), Kaldi folders and .scp files, and "-", in order.
 
     One that cannot be read keeps its place, with its problem.
     """
@@ -53,12 +31,14 @@ def expand_inputs(arguments: Iterable[StrPath]) -> list[Input]:
                 inputs.append(Input(name, None))
             elif not name:
                 raise DataError("an input's name is empty")
+            elif is_kaldi_folder(path):
+                inputs += kaldi_inputs(path / "wav.scp")
             elif os.path.isdir(path):
                 inputs += _from_folder(path)
             elif path.suffix.lower() in (".tsv", ".csv"):
                 inputs += _from_manifest(path)
             elif path.suffix.lower() == ".scp":
-                inputs += _from_scp(path)
+                inputs += kaldi_inputs(path)
             else:
                 inputs.append(Input(name, path))
         except DataError as error:
@@ -81,29 +61,8 @@ def _from_manifest(path: Path) -> Iterator[Input]:
         if row.problem:
             yield Input(name, None, f"{row.origin}: {row.problem}")
         else:
-            yield Input(name, locate(name, path.parent))
-
-
-def _from_scp(path: Path) -> Iterator[Input]:
-    lines = [(number, line) for number, line in read_lines(path) if not line.lstrip().startswith("#")]
-    if not lines:
-        raise DataError(f"{path}: no recordings are listed")
-    for number, line in lines:
-        key, *rest = line.split(maxsplit=1)
-        target = rest[0].strip() if rest else ""
-        if len(target) > 1 and target[0] == target[-1] and target[0] in "\"'":
-            target = target[1:-1]
-        if not target:
-            problem = "expected a key and then a path"
-        elif target.endswith("|") or target.startswith("|"):
-            problem = "commands are never run; write the audio to a file and list its path"
-        elif re.search(r"\.ark:\d+$", target):
-            problem = "Kaldi archives are not read; extract the audio with wav-copy and list its path"
-        else:
-            # Kaldi reads from the working folder; a list that was moved with its audio works too.
-            yield Input(key, locate(target, Path(), path.parent))
-            continue
-        yield Input(key, None, f"{path}:{number}: {problem}")
+            labels = locate(row.cells["labels"], path.parent) if row.cells.get("labels") else None
+            yield Input(name, locate(name, path.parent), text=row.cells.get("text"), labels=labels)
 
 
 def output_stems(inputs: Sequence[Input]) -> list[str]:

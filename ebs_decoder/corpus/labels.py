@@ -13,6 +13,7 @@ from ..errors import AudioError, DataError
 from ..phonetics import TIMIT_CLOSURES, TIMIT_TO_ARPABET
 from .records import Label
 from .text_files import raise_problems, read_lines, safe_stem
+from .textgrid import read_tiers
 
 _SUFFIXES = (".phn", ".PHN", ".TextGrid", ".textgrid", ".TEXTGRID", ".ctm", ".CTM")
 _SHARED_NAMES = ("phones.ctm", "phones.ctm.gz")
@@ -52,6 +53,11 @@ class LabelReader:
         if not placed:
             raise DataError(f"{labels}: holds no labels for '{audio.stem}'")
         return _normalise(placed)
+
+    def read_keyed(self, key: str) -> tuple[Label, ...] | None:
+        """From the folder's shared CTM, for a Kaldi utterance."""
+        lines = self._ctm(self._shared).get(key) if self._shared else None
+        return _normalise(_parse(self._shared, lines, _ctm_span)) if self._shared and lines else None
 
     def _read_ctm(self, path: Path, audio: Path) -> Placed:
         groups = self._ctm(path)
@@ -125,26 +131,11 @@ def _read_phn(path: Path, audio: Path) -> Placed:
 
 
 def _read_textgrid(path: Path) -> Placed:
-    from praatio import textgrid
-
-    try:
-        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=True, reportingMode="silence")
-    except OSError as cause:
-        raise DataError(f"{path}: {cause.strerror}") from None
-    except Exception as cause:  # praatio fails in many ways on damaged text
-        detail = " ".join(str(cause).split())[:100]
-        raise DataError(f"{path}: not a readable TextGrid ({detail}); save it from Praat as text") from None
-    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
+    tiers = read_tiers(path)
     chosen = [tier for tier in tiers if re.search(r"\b(phon(e|eme)?s?|phn)$", tier.name.lower())] or tiers
     if len(chosen) != 1:
         raise DataError(f"{path}: name one interval tier 'phones'; it has {[tier.name for tier in tiers]}")
-    (tier,) = chosen
-    if tier.entries and tier.entries[-1].end < tier.maxTimestamp - _ROUNDING:
-        raise DataError(f"{path}: the phone tier breaks off at {tier.entries[-1].end} s; is it truncated?")
-    return [
-        (f"{path}: interval {number}", Label(label.strip(), start, end))
-        for number, (start, end, label) in enumerate(tier.entries, 1)
-    ]
+    return [(f"{path}: interval {number}", span) for number, span in enumerate(chosen[0].intervals, 1)]
 
 
 @lru_cache(maxsize=1024)

@@ -1,34 +1,42 @@
 """NIST's time-marked format: ``name channel start duration label [confidence]``."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..corpus import Input, output_stems
 from ..errors import OptionError
 from ..phonetics import SILENCE
 from ..results import DecodeResult, Result, Segmentation
-from .tiers import Tier, accepted_paths, intervals, seconds
+from .tiers import Interval, Tier, accepted_paths, in_passing, intervals, seconds
 
 
 def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None, channel: int = 0) -> str:
     """One tier: by default the words of a decoding, or the classes of a segmentation.
 
-    ``name`` defaults to the audio file's stem. Later entries of an N-best list are ``name#2`` and so on.
-    A status other than ``ok`` is a comment. ``channel`` counts from 0, and is written counting from 1.
+    ``name`` defaults to the audio file's stem. ``channel`` counts from 0, and is written counting from 1.
+    A status other than ``ok`` is a comment. So are the later entries of an N-best list, named ``name#2`` and
+    so on, because sclite refuses a name that its reference lacks.
     """
+    return "".join(ctm_pieces(result, name, tier, channel))
+
+
+def ctm_pieces(result: Result, name: str | None, tier: Tier | None, channel: int) -> Iterator[str]:
     audio = result.audio or "audio"
     name = _field(name or output_stems([Input(audio, Path(audio))])[0])
     tier = tier or ("words" if isinstance(result, DecodeResult) else "classes")
-    lines = [] if result.status == "ok" else [f";; {name} {result.status}\n"]
-    for rank, path in enumerate(accepted_paths(result), 1):
+    if result.status != "ok":
+        yield f";; {name} {result.status}\n"
+    for rank, path in enumerate(in_passing(accepted_paths(result)), 1):
         if tier == "phones" and not _is_spelled_in_phones(path):
             raise OptionError(f"{audio}: this result is spelled in broad classes; use the classes tier")
-        key = name if rank == 1 else f"{name}#{rank}"
-        for label, start, end, confidence in intervals(path, tier):
-            tail = "" if confidence is None else f" {confidence:.3f}"
-            lines.append(
-                f"{key} {channel + 1} {seconds(start)} {seconds(end - start)} {_field(label)}{tail}\n"
-            )
-    return "".join(lines)
+        key = name if rank == 1 else f";; {name}#{rank}"
+        yield "".join([_line(key, channel, interval) for interval in intervals(path, tier)])
+
+
+def _line(key: str, channel: int, interval: Interval) -> str:
+    label, start, end, confidence = interval
+    tail = "" if confidence is None else f" {confidence:.3f}"
+    return f"{key} {channel + 1} {seconds(start)} {seconds(end - start)} {_field(label)}{tail}\n"
 
 
 def _is_spelled_in_phones(path: Segmentation) -> bool:

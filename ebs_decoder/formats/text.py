@@ -1,9 +1,12 @@
 """Results for people to read, and as JSON lines."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from ..results import DecodeResult, Hypothesis, Result, Segmentation
-from .tiers import TIERS, accepted_paths, intervals
+from .tiers import TIERS, accepted_paths, in_passing, intervals
 
 # A file's name may hold a tab or a line break, which would pass for the next column or record.
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
@@ -12,8 +15,25 @@ _ENCODER = json.JSONEncoder(check_circular=False)
 
 def to_json(result: Result, *, explain: bool = False) -> str:
     """``result.to_dict()`` on one line."""
+    return "".join(json_pieces(result, explain))
+
+
+def json_pieces(result: Result, explain: bool) -> Iterator[str]:
+    key = "hypotheses" if isinstance(result, DecodeResult) else "segmentations"
+    later = getattr(result, key, ())[2:]  # an explanation needs two
+    first: Any = {key: result.paths[:2]} if later else None
+    result = replace(result, **first) if later else result
     record = result.to_dict(explain) if isinstance(result, DecodeResult) else result.to_dict()
-    return _ENCODER.encode(record) + "\n"
+    if not later:
+        yield _ENCODER.encode(record) + "\n"
+        return
+    for place, (name, value) in enumerate(record.items()):
+        entry = f'{", " if place else "{"}"{name}": {_ENCODER.encode(value)}'
+        if name == key:
+            yield entry.removesuffix("]")
+            yield from (f", {_ENCODER.encode(path.to_dict())}" for path in in_passing(later))
+        yield "]" if name == key else entry
+    yield "}\n"
 
 
 def to_text(result: Result, *, ranked: bool | None = None, explain: bool = False) -> str:
@@ -21,18 +41,23 @@ def to_text(result: Result, *, ranked: bool | None = None, explain: bool = False
 
     ``ranked`` lists every path with its score and times. By default that is done where there are several.
     """
+    return "".join(text_pieces(result, ranked, explain))
+
+
+def text_pieces(result: Result, ranked: bool | None, explain: bool) -> Iterator[str]:
     columns = [] if result.audio is None else [result.audio]
-    details = []
-    if isinstance(result, DecodeResult):
-        columns += _verdict(result)
-        if len(result.hypotheses) > 1 if ranked is None else ranked:
-            details = [_hypothesis(rank, entry) for rank, entry in enumerate(result.hypotheses, 1)]
-        if explain and result.explanation:
-            details += [f"  {line}" for line in str(result.explanation).split("\n")]
-    else:
+    if not isinstance(result, DecodeResult):
         columns.append(_class_string(result.paths[0]) if result.status == "ok" else f"({result.status})")
-        details = [_segmentation(rank, path) for rank, path in enumerate(result.paths, 1)]
-    return "\n".join([_row(columns), *details, ""])
+        yield _row(columns) + "\n"
+        yield from (_segmentation(rank, path) + "\n" for rank, path in enumerate(in_passing(result.paths), 1))
+        return
+    yield _row(columns + _verdict(result)) + "\n"
+    if len(result.hypotheses) > 1 if ranked is None else ranked:
+        yield from (
+            _hypothesis(rank, entry) + "\n" for rank, entry in enumerate(in_passing(result.hypotheses), 1)
+        )
+    if explain and result.explanation:
+        yield from (f"  {line}\n" for line in str(result.explanation).split("\n"))
 
 
 def alignment_text(result: DecodeResult) -> str:

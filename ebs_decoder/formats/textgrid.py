@@ -1,10 +1,11 @@
 """Praat's long text format."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from ..errors import AudioError
 from ..results import DecodeResult, Result, Segmentation
-from .tiers import TIERS, Interval, accepted_paths, intervals, seconds
+from .tiers import TIERS, Interval, accepted_paths, in_passing, intervals, seconds
 
 _HEADER = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
 _DIGITS = 9
@@ -15,20 +16,30 @@ def to_textgrid(result: Result) -> str:
 
     Later entries of an N-best list add ``words-2`` and so on. With nothing recognised, the tiers are empty.
     """
+    return "".join(textgrid_pieces(result))
+
+
+def textgrid_pieces(result: Result) -> Iterator[str]:
     end = round(result.duration, _DIGITS)
     if end <= 0:
         raise AudioError(result.error or f"{result.audio or 'the audio'}: has no samples to annotate")
     names = TIERS if isinstance(result, DecodeResult) else TIERS[1:]
-    tiers = []
-    for rank, path in enumerate(accepted_paths(result) or (None,), 1):
-        suffix = "" if rank == 1 else f"-{rank}"
-        tiers += [_interval_tier(name + suffix, intervals(path, name) if path else [], end) for name in names]
+    paths, count = accepted_paths(result), len(names) + 1
+    size = count * max(len(paths), 1)
+    yield _HEADER + _text(
+        ["xmin = 0", f"xmax = {seconds(end)}", "tiers? <exists>", f"size = {size}", "item []:"]
+    )
+    for rank, path in enumerate(in_passing(paths) if paths else (None,)):
+        suffix = f"-{rank + 1}" if rank else ""
+        tiers = [_interval_tier(name + suffix, intervals(path, name) if path else [], end) for name in names]
         tiers.append(_point_tier("landmarks" + suffix, path, end))
-    lines = ["xmin = 0", f"xmax = {seconds(end)}", "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
-    for number, tier in enumerate(tiers, 1):
-        lines += [f"    item [{number}]:", *(f"        {line}" for line in tier)]
-    # Praat ends each value with a space, and some readers count on it.
-    return _HEADER + "".join(f"{line}\n" if line.endswith(":") else f"{line} \n" for line in lines)
+        for number, tier in enumerate(tiers, rank * count + 1):
+            yield _text([f"    item [{number}]:", *(f"        {line}" for line in tier)])
+
+
+def _text(lines: list[str]) -> str:
+    """Praat ends each value with a space, and some readers count on it."""
+    return "".join([f"{line}\n" if line.endswith(":") else f"{line} \n" for line in lines])
 
 
 def _interval_tier(name: str, labelled: list[Interval], end: float) -> list[str]:

@@ -1,12 +1,15 @@
 """What the time-aligned formats share: which paths to write, their tiers, and how to spell a time."""
 
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import OptionError
 from ..results import Result, Segmentation
 
 Tier = Literal["words", "phones", "classes"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
+AnyPath = TypeVar("AnyPath", bound=Segmentation)
 
 
 class Interval(NamedTuple):
@@ -19,6 +22,11 @@ class Interval(NamedTuple):
 def accepted_paths(result: Result) -> tuple[Segmentation, ...]:
     """These formats have no status, so a rejected hypothesis in one would pass for a recognised one."""
     return () if result.status != "ok" and hasattr(result, "hypotheses") else result.paths
+
+
+def in_passing(paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
+    """A path keeps the times that it works out. Its copy takes them with it when it has been written."""
+    return (copy(path) if rank else path for rank, path in enumerate(paths))
 
 
 def intervals(path: Segmentation, tier: Tier) -> list[Interval]:

@@ -42,7 +42,7 @@ def test_the_command_line_prints_the_same_on_a_cluster(ebs, client, digits, seve
 def test_the_decoder_is_unpacked_once_a_worker_and_removed_afterwards(client, decoder, digits):
     def decoders(dask_worker):
         plugins = dask_worker.plugins.items()
-        return [id(plugin.task.request.decoder) for name, plugin in plugins if name.startswith("ebs-")]
+        return [id(plugin.job.task.decoder) for name, plugin in plugins if name.startswith("ebs-")]
 
     results = decode_batch(decoder, digits * 20, executor=client, extract=DecodeResult.to_dict)
     next(results)

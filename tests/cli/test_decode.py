@@ -37,16 +37,6 @@ def test_bad_files_keep_their_place_and_stop_nothing(ebs, seven, examples, jobs)
     assert len(ebs("decode", *names).out.splitlines()) == 6
 
 
-def test_one_unreadable_file_gets_one_line_and_keeps_the_old_output(ebs):
-    Path("old.TextGrid").write_text("good")
-    assert ebs("decode", "gone.wav", "-o", "old.TextGrid") == (
-        1,
-        "",
-        "ebs: gone.wav: No such file or directory\n",
-    )
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("old.TextGrid", "good")]
-
-
 def test_no_match_is_no_failure_and_a_choice_can_be_forced(ebs, examples):
     banana = examples / "banana.wav"
     assert ebs("decode", banana, "-w", "yes,six") == (0, f"{banana}\t(no_match)\n", "")

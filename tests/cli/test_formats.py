@@ -79,7 +79,9 @@ def test_a_rejected_word_is_not_passed_off_as_heard(examples, reopen):
 
 def test_ctm_has_six_fields_and_a_name_for_each_rank(decoder, seven):
     result = replace(decoder.decode(seven, n_best=2), audio="some folder/my take.wav")
-    rows = [line.split() for line in to_ctm(result).splitlines()]
+    best, second = to_ctm(result).splitlines()
+    assert second.startswith(";; ")  # or sclite would abort
+    rows = [best.split(), second.split()[1:]]
     assert [row[:2] for row in rows] == [["my_take", "1"], ["my_take#2", "1"]]
     for (*_, start, length, word, confidence), entry in zip(rows, result.hypotheses, strict=True):
         (said,) = entry.words

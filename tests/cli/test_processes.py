@@ -69,7 +69,7 @@ def test_a_closed_pipe_ends_the_run_quietly(start, long_list, jobs):
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2)])
 def test_a_signal_keeps_the_old_output_and_leaves_nothing(start, long_list, tmp_path, number, jobs):
     (tmp_path / "out.json").write_text("good")
-    process = start("decode", long_list, "--jobs", jobs, "--output", "out.json")
+    process = start("decode", long_list, "--jobs", jobs, "--output", "out.json", "--force")
     while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):
         time.sleep(0.01)
     os.killpg(process.pid, number)

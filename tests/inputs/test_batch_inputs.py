@@ -29,8 +29,9 @@ def outcomes(*arguments):
 
 
 def test_folders_are_searched_in_order(write, tmp_path):
-    for name in ("d/z.WAV", "d/b/c.flac", "d/a.wav", "d/._a.wav", "d/.git/x.wav", "d/notes.txt"):
+    for name in ("d/z.WAV", "d/b/c.flac", "d/a.wav", "d/._a.wav", "d/.git/x.wav"):
         write(name)
+    write("d/notes.txt", "not audio")
     (tmp_path / "d/b/loop").symlink_to(tmp_path / "d")
     assert outcomes("d") == [("d/a.wav", 1), ("d/b/c.flac", 1), ("d/z.WAV", 1)]
 
