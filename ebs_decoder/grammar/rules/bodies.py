@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..automaton import Automaton
-from ..limits import MAX_WORD_ARCS, too_large
+from ..limits import check_time, most_word_arcs, too_large
 from ..values.steps import ENTRY, EXIT, Mark, Open
 from .tags import TagReader
 from .tree import NULL, Choice, Found, Node, Paths, Reference, Repeat, Rule, RuleFile, Series, TagText, Words
 
 _LEAST_PROBABILITY = 1e-6  # so that a repeat's probability of 0 or 1 takes no sentence out of the grammar
-_MAX_PIECES = 2 * MAX_WORD_ARCS
 
 #: Paths to add: what they take, their source and target, and their weight.
 #: None of them enters the source or leaves the target.
@@ -31,7 +30,8 @@ class BodyBuilder:
         self.find = find
         self.uses: dict[Rule, Use] = {}
         self.pending: list[tuple[RuleFile, Rule, bool]] = []
-        self.pieces = 0
+        self.limit = most_word_arcs()
+        self.pieces_left = 2 * self.limit  # for all the rules together
 
     def use(self, file: RuleFile, rule: Rule, slot: bool) -> Use:
         if rule not in self.uses:
@@ -75,15 +75,16 @@ class BodyBuilder:
             elif isinstance(node, Series) and not node.items:
                 body.add_arc(source, target, None, weight)
             else:
-                if isinstance(node, Repeat) and max(node.least, node.most or 0) > MAX_WORD_ARCS:
-                    self.spend(_MAX_PIECES, rule)
+                if isinstance(node, Repeat) and max(node.least, node.most or 0) > self.limit:
+                    self.spend(2 * self.limit, rule)
                 stack.append(_parts(body, node, source, target, weight))
         return body
 
     def spend(self, pieces: int, rule: Rule) -> None:
-        self.pieces += pieces
-        if self.pieces > _MAX_PIECES:
-            raise too_large(rule.place, MAX_WORD_ARCS, "arcs with every repeat written out")
+        check_time(rule.place)
+        self.pieces_left -= pieces
+        if self.pieces_left < 0:
+            raise too_large(rule.place, self.limit, "arcs with every repeat written out")
 
 
 def _parts(

@@ -6,7 +6,7 @@ from typing import Any
 from xml.parsers import expat
 
 from ...errors import GrammarError
-from ..limits import MAX_NESTING, too_large
+from ..limits import MAX_NESTING, check_time, too_large
 from . import srgs, tree
 from .tree import MAX_SYMBOLS, SPECIAL, Node, Reference, Rule, RuleFile, TagText, Words
 
@@ -80,6 +80,7 @@ class _Reader:
         raise GrammarError(f"{self.place}: the entity {name} is not defined in this file")
 
     def start(self, written: str, attributes: dict[str, str]) -> None:
+        check_time(self.file.source)
         prefix, _, name = written.rpartition(":")
         if not self.open:
             self.prefix = prefix

@@ -8,7 +8,7 @@ from itertools import islice
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from ...errors import GrammarError
-from ..limits import MAX_NESTING, too_large
+from ..limits import MAX_NESTING, check_time, too_large
 from .tree import MAX_SYMBOLS
 
 SHARED_SYNTAX = r"""
@@ -43,6 +43,7 @@ def parse(text: str, source: str, syntax: str, terminals: Mapping[str, str]) -> 
     depth, token = 0, None
     try:
         for token in parser.iter_parse():
+            check_time(source)
             depth += _BRACKETS.get(token.type, 0)
             if depth > MAX_NESTING:
                 raise GrammarError(f"{place(source, token)}: brackets nest past the limit of {MAX_NESTING}")
