@@ -46,13 +46,13 @@ class BodyBuilder:
     def body(self, file: RuleFile, rule: Rule, slot: bool) -> Automaton:
         body = Automaton(rule.place, states=2, final={EXIT: 0.0})
         first, last = body.add_state(), body.add_state()
-        body.add_arc(ENTRY, first, Open(rule.name, slot, inherits=file.form == "SRGS"))
+        tagged = False
         body.add_arc(last, EXIT, Mark.CLOSE)
         tags = TagReader(file)
         # Each rule starts by declaring the variables of the file's header for itself.
-        whole = Series([*(tag for tag in file.header_tags if tags.is_script(tag.text)), rule.body])
+        header = [tag for tag in file.header_tags if tags.is_script(tag.text)]
         # Depth first, so that a state's arcs are in written order; and with no recursion to overflow.
-        stack: list[Iterator[_Piece]] = [iter([(whole, first, last, 0.0)])]
+        stack: list[Iterator[_Piece]] = [iter([(Series([*header, rule.body]), first, last, 0.0)])]
         while stack:
             piece = next(stack[-1], None)
             if piece is None:
@@ -65,6 +65,7 @@ class BodyBuilder:
                 body.add_phrase(source, target, node.text, node.place or rule.place, weight)
             elif isinstance(node, TagText):
                 body.add_arc(source, target, tags.read(node), weight)
+                tagged = tagged or node not in header
             elif isinstance(node, Reference):
                 found = self.find(file, node)
                 if isinstance(found, tuple):
@@ -78,6 +79,7 @@ class BodyBuilder:
                 if isinstance(node, Repeat) and max(node.least, node.most or 0) > self.limit:
                     self.spend(2 * self.limit, rule)
                 stack.append(_parts(body, node, source, target, weight))
+        body.add_arc(ENTRY, first, Open(rule.name, slot, inherits=file.form == "SRGS", tagged=tagged))
         return body
 
     def spend(self, pieces: int, rule: Rule) -> None:

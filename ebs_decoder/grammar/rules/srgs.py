@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ...errors import GrammarError
+from ..notices import GrammarWarning, notify
 from ..text import parse_number
 from .tree import Found, Node, Reference, Repeat, RuleFile
 
@@ -27,6 +28,15 @@ def dtmf_refusal(place: str) -> GrammarError:
         f"{place}: this is a DTMF grammar, for keys pressed on a telephone; only speech is decoded, "
         "so use a grammar whose mode is voice"
     )
+
+
+def check_language(language: str, place: str) -> None:
+    if not language.lower().startswith("en"):
+        notify(GrammarWarning(f"{place}: the language is {language[:40]}, but words are said as in English"))
+
+
+def skip_lexicon(place: str) -> None:
+    notify(GrammarWarning(f"{place}: this lexicon is not read; give pronunciations with --lexicon"))
 
 
 def repeat(item: Node, times: str, probability: str | None, place: str) -> Repeat:

@@ -12,12 +12,12 @@ from .tree import NULL, SPECIAL, Node, Reference, Repeat, Rule, RuleFile, TagTex
 
 _SYNTAX = r"""
 start: HEADER? (declaration | rule)*
-?declaration: "language" WORD ";" -> ignored
+?declaration: "language" (WORD | QUOTED) ";" -> language
     | "mode" WORD ";" -> mode
     | "root" RULE ";" -> root
-    | "tag-format" ANGLED ";" -> tag_format
+    | "tag-format" (ANGLED | QUOTED) ";" -> tag_format
     | "base" ANGLED ";" -> base
-    | "lexicon" ANGLED ";" -> ignored
+    | "lexicon" ANGLED ";" -> lexicon
     | ("meta" | "http-equiv") META "is" META ";" -> meta
     | TAG ";" -> header_tag
 rule: [PUBLIC | PRIVATE] RULE "=" choice ";"
@@ -67,12 +67,16 @@ def _declare(file: RuleFile, kind: str, token: Token, content: str = "") -> None
     at = place(file.source, token)
     if kind == "mode":
         srgs.check_mode(token, at)
+    elif kind == "language":
+        srgs.check_language(token.strip('"'), at)
+    elif kind == "lexicon":
+        srgs.skip_lexicon(at)
     elif kind == "root":
         if file.root:
             raise GrammarError(f"{at}: the root is already declared, at {file.root.place}")
         file.root = Reference(f"#{token[1:]}", at)
     elif kind == "tag_format":
-        file.tag_format = _inside_angles(token)
+        file.tag_format = token[1:-1].strip()
     elif kind == "base":
         file.base = _inside_angles(token)
     elif kind == "meta" and token[1:-1] == "base":

@@ -88,6 +88,8 @@ class _Reader:
         elif self.skipping or prefix != self.prefix or name in _SKIPPED:
             if not self.skipping and name == "meta" and attributes.get("name") == "base":
                 self.file.base = self.file.base or attributes.get("content", "")
+            if not self.skipping and name == "lexicon":
+                srgs.skip_lexicon(self.place)
             self.skipping += 1
             self.text.append(" ")
             return
@@ -103,6 +105,7 @@ class _Reader:
         if name != "grammar":
             raise GrammarError(f"{self.place}: an SRGS file is one <grammar> element, not <{name}>")
         srgs.check_mode(attributes.get("mode", "voice"), self.place)
+        srgs.check_language(attributes.get("xml:lang", "en"), self.place)
         self.file.tag_format = attributes.get("tag-format", "")
         self.file.base = attributes.get("xml:base", "")
         if root := attributes.get("root", "").strip():

@@ -33,7 +33,7 @@ class _Scope:
     """A rule that has begun."""
 
     rule: Open
-    start: int
+    words: range
     blank: dict[str, Any] = field(default_factory=dict)  # what ``out`` is until a tag gives it a value
     variables: dict[str, Any] = field(default_factory=dict)
     matches: dict[str | None, _Match] = field(default_factory=dict)  # by name, and the latest under None
@@ -48,34 +48,31 @@ class _Evaluation:
     def __init__(self, words: list[str]) -> None:
         self.sentence = " ".join(words)
         self.offsets = [0, *accumulate(len(word) + 1 for word in words)]
-        self.position = 0
-        self.scopes = [_Scope(Open("", False, False), 0)]
+        self.scopes = [_Scope(Open("", False, False), range(0))]
         # A few tags can double a value again and again, so one value's size and all the work are bounded.
         self.largest = 1_000_000 + 100 * len(self.sentence)
         self.work_left = self.largest * (10 + len(words) // 10)
         self.room = 0
 
     def run(self, events: Sequence[Event]) -> tuple[Value, dict[str, Value]]:
-        last_ends = _last_ends(events)
+        spans, last_ends = _outline(events)
         slots = {}
         for index, event in enumerate(events):
-            if isinstance(event, str):
-                self.position += 1
-            elif isinstance(event, Open):
-                scope = _Scope(event, self.position)
+            if isinstance(event, Open):
+                scope = _Scope(event, spans[index])
                 scope.variables["out"] = scope.blank
                 self.scopes.append(scope)
             elif isinstance(event, Action):
                 self.act(event)
-            else:
+            elif event is Mark.CLOSE:
                 rule, match = self.close()
-                if last_ends.get(rule.name) == index and (match.tagged or match.words):
+                if last_ends.get(rule.name) == index:
                     slots[rule.name] = self.export(match)  # now, since the rule above may change it
         return self.export(self.scopes[0].matches[None]), slots
 
     def close(self) -> tuple[Open, _Match]:
         scope = self.scopes.pop()
-        words, out = range(scope.start, self.position), scope.variables["out"]
+        words, out = scope.words, scope.variables["out"]
         latest = scope.matches.get(None)
         if isinstance(out, dict) and out.keys() == {"_value"}:  # as Microsoft's engines name a plain value
             match = _Match(words, True, out["_value"])
@@ -84,7 +81,7 @@ class _Evaluation:
         elif latest and latest.tagged and (scope.rule.inherits or latest.words == words):
             match = latest._replace(words=words)
         else:
-            match = _Match(words, False, None)
+            match = _Match(words, scope.rule.tagged, self.text(words) if scope.rule.tagged else None)
         self.scopes[-1].matches |= {scope.rule.name: match, None: match}
         return scope.rule, match
 
@@ -144,7 +141,7 @@ class _Evaluation:
                 return {self.string(self.value(key)): self.value(item) for key, item in pairs}
             case "array", items:
                 return [self.value(item) for item in items]
-        return self.text(range(scope.start, self.position))
+        return self.text(scope.words)
 
     def combine(self, left: Any, sign: str, right: Any) -> Any:
         """As in ECMAScript, but what has no value yet adds nothing, where it would add "undefined"."""
@@ -203,21 +200,23 @@ class _Evaluation:
             raise _too_large()
 
 
-def _last_ends(events: Sequence[Event]) -> dict[str, int]:
-    """Where each slot's rule ends for the last time, not counting times when it is empty."""
-    ends = {}
-    begun: list[tuple[Open, int]] = []
-    filled = -1
+def _outline(events: Sequence[Event]) -> tuple[dict[int, range], dict[str, int]]:
+    """The words of the rule that begins at each event, and the event at which each slot is last filled."""
+    spans, last_ends = {}, {}
+    begun: list[tuple[Open, int, int]] = []
+    position, filled = 0, -1
     for index, event in enumerate(events):
         if isinstance(event, Open):
-            begun.append((event, index))
+            begun.append((event, index, position))
         elif event is Mark.CLOSE:
-            rule, start = begun.pop()
-            if rule.slot and filled > start:
-                ends[rule.name] = index
+            rule, opening, start = begun.pop()
+            spans[opening] = range(start, position)
+            if rule.slot and filled > opening:
+                last_ends[rule.name] = index
         else:
             filled = index
-    return ends
+            position += isinstance(event, str)
+    return spans, last_ends
 
 
 def _too_large() -> GrammarError:

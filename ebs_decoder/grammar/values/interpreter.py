@@ -18,7 +18,7 @@ from .steps import ENTRY, EXIT, Action, Call, Mark, Open, Step
 Meaning = tuple[Value, dict[str, Value]]
 Arc = tuple[int, int, str | int | None, float]  # source, target, a word or a step's number, weight
 
-_STEP_FIELDS = {Call: (int, int), Open: (str, bool, bool), Action: (str, bool, bool)}
+_STEP_FIELDS = {Call: (int, int), Open: (str, bool, bool, bool), Action: (str, bool, bool)}
 _MISMATCH = 1e3  # for other speech that the rules have no place for, or a place that it does not fill
 _MAX_THREADS = 8 * MAX_WORD_ARCS  # which only a damaged file can reach
 

@@ -21,6 +21,7 @@ class Open:
     name: str
     slot: bool  # whether its value is reported under its name
     inherits: bool  # whether, if its tags give no value, it takes that of the last rule that it used
+    tagged: bool = False  # whether it has tags anywhere. Only such a rule's value is passed up.
 
 
 @dataclass(frozen=True, slots=True)
