@@ -13,10 +13,13 @@ UNITS = 6
 
 
 def phone_graph(arcs, finals, words=(), tags=()):
-    """``arcs`` are (source, target, symbol[, weight[, word[, tag]]]); ``finals`` maps states to weights."""
+    """``arcs`` are (source, target, symbol[, weight[, word[, tag]]]); ``finals`` maps states to weights.
+
+    An arc whose symbol is None takes no time.
+    """
     arcs = sorted(((*arc, *(0.0, None, NONE)[len(arc) - 3 :]) for arc in arcs), key=lambda arc: arc[0])
     source, target, symbol, weight, word, tag = zip(*arcs, strict=True)
-    symbols = tuple(dict.fromkeys(symbol))
+    symbols = tuple(dict.fromkeys(filter(None, symbol)))
     words = tuple(words or dict.fromkeys(filter(None, word)))
     final = np.full(max(*source, *target, *finals) + 1, -np.inf, np.float32)
     final[list(finals)] = list(finals.values())
@@ -26,7 +29,7 @@ def phone_graph(arcs, finals, words=(), tags=()):
         tags=tuple(tags),
         source=np.int32(source),
         target=np.int32(target),
-        symbol=np.int32([symbols.index(s) for s in symbol]),
+        symbol=np.int32([symbols.index(s) if s else NONE for s in symbol]),
         word=np.int32([words.index(w) if w else NONE for w in word]),
         tag=np.int32(tag),
         pause=np.array([s == "SIL" and not w for s, w in zip(symbol, word, strict=True)]),
@@ -58,7 +61,10 @@ def class_scores(labels, margin=4.0):
 
 
 def random_problem(seed, frames=(3, 10)):
-    """A phone graph, a topology and scores. Every third seed has whole numbers only, which makes ties."""
+    """A phone graph, a topology and scores. Every third seed has whole numbers only, which makes ties.
+
+    Odd seeds have arcs that take no time, some with weights above 0, as back-off arcs may have.
+    """
     rng = np.random.default_rng(seed)
 
     def weight():
@@ -83,6 +89,13 @@ def random_problem(seed, frames=(3, 10)):
         word = rng.choice(["", "", "x", "y", "z"])
         tag = rng.integers(-1, 2) if word else NONE
         arcs.append((source, rng.integers(states), rng.choice(list(topology)), weight(), str(word), tag))
+    if seed % 2:
+        states += 2
+        order = rng.permutation(states)
+        for _ in range(rng.integers(2, 7)):
+            early, late = np.sort(rng.choice(states, 2, replace=False))
+            arcs.append((order[early], order[late], None, weight() - weight()))
+        arcs += [(order[0], arcs[0][1], "A", weight(), "x"), (0, order[0], "B", weight(), "y")]
     finals = {state: weight() for state in {arcs[0][1], rng.integers(states)}}
     scores = 2 * rng.normal(size=(rng.integers(*frames), UNITS))
     graph = phone_graph(arcs, finals, ("x", "y", "z"), [("t",), ("u", "v")])
@@ -123,9 +136,13 @@ def every_path(graph, topology, scores, budget=400):
     def from_junction(junction, walk):
         if next(visits) > budget:
             raise TooManyPathsError
-        if len(walk.units) == len(scores) and graph.final[junction] > -np.inf:
+        if 0 < len(walk.units) == len(scores) and graph.final[junction] > -np.inf:
             yield walk._replace(score=walk.score + float(graph.final[junction]))
-        for arc in np.flatnonzero(graph.source == junction) if len(walk.units) < len(scores) else ():
+        for arc in np.flatnonzero(graph.source == junction):
+            if graph.symbol[arc] == NONE:
+                score = walk.score + float(graph.weight[arc])
+                yield from from_junction(graph.target[arc], walk._replace(score=score))
+                continue
             words = walk.words + ((graph.words[graph.word[arc]],) if graph.word[arc] != NONE else ())
             for way in topology[graph.symbols[graph.symbol[arc]]]:
                 steps = [(s, None if i else p.label) for p in way.pieces for i, s in enumerate(p.states)]

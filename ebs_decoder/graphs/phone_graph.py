@@ -1,6 +1,6 @@
 """A language as flat arc arrays over phones or classes: what grammars compile to, whatever the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,10 @@ NONE = -1
 
 @dataclass(frozen=True, eq=False)
 class PhoneGraph:
-    """An epsilon-free weighted transducer with start state 0. Weights are natural logs, higher is better.
+    """A weighted transducer with start state 0. Weights are natural logs, higher is better.
 
     A word's label sits on the arc of its last symbol. The word began where the previous word or pause ended.
+    An arc whose symbol is NONE takes no time. It has only a weight, and such arcs form no cycle.
     """
 
     symbols: tuple[str, ...]
@@ -22,12 +23,17 @@ class PhoneGraph:
     tags: tuple[tuple[str, ...], ...]
     source: NDArray[np.int32]  # (arcs,), ascending
     target: NDArray[np.int32]  # (arcs,)
-    symbol: NDArray[np.int32]  # (arcs,) index into symbols
+    symbol: NDArray[np.int32]  # (arcs,) index into symbols, or NONE
     word: NDArray[np.int32]  # (arcs,) index into words, or NONE
     tag: NDArray[np.int32]  # (arcs,) index into tags, or NONE; only on arcs with a word
     pause: NDArray[np.bool_]  # (arcs,) true for silence that belongs to no word
     weight: NDArray[np.float32]  # (arcs,)
     final: NDArray[np.float32]  # (states,) -inf where not final
+
+    def select(self, arcs: np.ndarray) -> "PhoneGraph":
+        """The same states with only some arcs, given by a mask or by indices."""
+        columns = ("source", "target", "symbol", "word", "tag", "pause", "weight")
+        return replace(self, **{name: getattr(self, name)[arcs] for name in columns})
 
 
 def free_loop(

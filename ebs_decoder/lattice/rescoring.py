@@ -28,6 +28,8 @@ def intersect(tables: Tables, grammar: "WordGraph") -> Tables:
     def moves(state: int) -> dict[str, list[tuple[int, float]]]:
         found: dict[str, list[tuple[int, float]]] = {}
         for arc in range(*np.searchsorted(grammar.source, [state, state + 1])):
+            if grammar.word[arc] == NONE:
+                continue
             move = int(grammar.target[arc]), float(grammar.weight[arc])
             found.setdefault(grammar.words[grammar.word[arc]].lower(), []).append(move)
         return found
@@ -38,6 +40,7 @@ def intersect(tables: Tables, grammar: "WordGraph") -> Tables:
         for state, behind in subset if word != NONE else ():
             for target, weight in moves(state).get(spoken[word], ()):
                 reached[target] = max(reached.get(target, -math.inf), behind + weight)
+        reached = reached if word == NONE else grammar.closure(reached)
         if ends:
             return (), max((w + float(grammar.final[s]) for s, w in reached.items()), default=-math.inf)
         best = max(reached.values(), default=-math.inf)
@@ -45,7 +48,10 @@ def intersect(tables: Tables, grammar: "WordGraph") -> Tables:
 
     # Arcs come by target, so the copies of the nodes are numbered in time order too.
     end = len(tables.frames) - 1
-    copies: list[dict[Subset, int]] = [{((0, 0.0),): 0}, *({} for _ in range(end))]
+    copies: list[dict[Subset, int]] = [
+        {tuple(grammar.closure({0: 0.0}).items()): 0},
+        *({} for _ in range(end)),
+    ]
     originals, rows = [0], []
     for row, (source, target, word) in enumerate(tables.arcs[["source", "target", "word"]].tolist()):
         for subset, copy in copies[source].items():

@@ -2,8 +2,9 @@
 
 from ..graphs.dag import MAX_N, Distinct
 from ..lattice.path import Path, Span, WordSpan
-from .beam import Partial, Search, search
+from .beam import Search, search
 from .graph import Graph
+from .partial import Partial
 from .paths import StatePath
 from .trellis import NoPathError, TooShortError, Trellis
 

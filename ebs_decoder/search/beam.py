@@ -1,26 +1,16 @@
 """Running a search: over a whole score matrix, or block by block."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import OptionError
-from ..graphs.phone_graph import NONE
 from .graph import Graph
-from .kernels import FROM_BEST
-from .paths import StatePath
-from .trellis import NO_LIMIT, Replay, Trellis, best_path
+from .partial import Partial
+from .trellis import NO_LIMIT, Replay, Trellis
 from .window import ONE_PATH, Window, as_scores
 
 BEAM, MAX_ACTIVE, MIN_ACTIVE, LATTICE_BEAM = 30.0, 10_000, 512, 6.0
-
-
-class Partial(NamedTuple):
-    """The best path so far, and whether the graph could end where it stands."""
-
-    path: StatePath
-    final: bool
 
 
 class Search:
@@ -51,6 +41,7 @@ class Search:
         """Forget all frames. A new search has begun already."""
         self._window = _open(self.graph, *self._options, None)
         self._blocks: list[np.ndarray] = []
+        self._partial: Partial | None = None
 
     @property
     def frames(self) -> int:
@@ -66,14 +57,11 @@ class Search:
 
     def partial(self) -> Partial | None:
         """The path to the best state now; None before the first frame, or if no state is left."""
-        window = self._window
-        if not window.length or (found := window.harvest(ONE_PATH, FROM_BEST)).score == -math.inf:
-            return None
-        junction = self.graph.names["junction"][found.arcs["state"][1]]
-        final = junction != NONE and self.graph.junctions["final"][junction] > -math.inf
-        if final:
-            found.arcs["word"][0] = self.graph.names["word"][found.arcs["state"][1]]
-        return Partial(best_path(window, found), bool(final))
+        window, before = self._window, self._partial
+        if window.length > (before.frames if before else 0):
+            arcs, score = window.trace()
+            self._partial = Partial(self.graph, score, arcs, before) if len(arcs) else None
+        return self._partial
 
     def end(self) -> Trellis:
         """Finish, and begin again. Raises ``TooShortError`` or ``NoPathError`` if no complete path exists."""

@@ -2,12 +2,12 @@
 
 Each phone arc becomes a chain of states for each realisation. Chains leave from and arrive at junctions, the
 phone graph's states, which take no time. Arcs that differ only in source and weight share their chains.
+An arc with no symbol becomes a jump from one junction to another.
 """
 
-import heapq
+import threading
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ from ..graphs.penalty import word_costs
 from ..graphs.phone_graph import NONE, PhoneGraph
 from ..graphs.topology import Topology
 from ..phonetics import CLASSES
-from .records import BLOCK, EXIT, JUNCTION, LINK, PIECE_NAMES, SOURCES, STATE
+from .language import Language, Links
+from .records import BLOCK, ENTRY, EXIT, JUNCTION, LINK, PIECE_NAMES, SOURCES, STATE, Scratch, Wiring
 
 MAX_STATES = 30_000_000
 Indices = NDArray[np.intp]
@@ -34,27 +35,35 @@ class Graph:
     names: np.ndarray  # PIECE_NAMES, one a state
     exit_start: NDArray[np.uint32]  # (blocks + 1,) each block's range of exits
     exits: np.ndarray  # EXIT
-    junctions: np.ndarray  # JUNCTION, and a last one that closes the range of entries
-    entries: np.ndarray  # LINK to a chain's first state, by junction
+    junctions: np.ndarray  # JUNCTION, and a last one that closes the ranges of entries and jumps
+    entries: np.ndarray  # ENTRY, by junction
+    jumps: np.ndarray  # LINK to a junction, by junction
     source_range: np.ndarray  # SOURCES, one a state
     sources: np.ndarray  # LINK to a junction: the entries again, by state
     margins: NDArray[np.float32]  # see _margins
     columns: int  # the narrowest score matrix that the graph can read
+    phone_graph: PhoneGraph  # its states are the junctions
+    shortest: Indices  # see Language
 
     @staticmethod
     def build(phone_graph: PhoneGraph, topology: Topology, *, word_penalty: float = 0.0) -> "Graph":
         """Expand ``phone_graph``. Each word costs ``word_penalty``."""
-        arcs = phone_graph
+        weight = phone_graph.weight - word_costs(phone_graph, word_penalty)
+        is_timed = phone_graph.symbol != NONE
+        junctions, jumps = _junctions(phone_graph, weight, ~is_timed & (weight > -np.inf))
+        arcs, weight = (
+            (phone_graph.select(is_timed), weight[is_timed]) if not is_timed.all() else (phone_graph, weight)
+        )
         spelling = _Spelling(arcs, topology)
         model_arc, arc_group = _share(arcs)
 
         group_symbol = arcs.symbol[model_arc]
-        chain_group, chain_way = _ranges(spelling.first_way[group_symbol], spelling.ways[group_symbol])
+        chain_group, chain_way = ranges(spelling.first_way[group_symbol], spelling.ways[group_symbol])
         chain_arc, length = model_arc[chain_group], spelling.length[chain_way]
         count = int(length.sum())
         if count > MAX_STATES:
             raise GrammarError(f"the grammar needs {count:,} HMM states; the limit is {MAX_STATES:,}")
-        state_chain, template = _ranges(spelling.first_state[chain_way], length)
+        state_chain, template = ranges(spelling.first_state[chain_way], length)
         last = np.cumsum(length) - 1
         first = last - length + 1
 
@@ -67,23 +76,20 @@ class Graph:
         exits = np.zeros(len(last), EXIT)
         exits["lane"], exits["junction"] = last % BLOCK, arcs.target[chain_arc]
         exits["word"] = arcs.word[chain_arc]
-        after_word = _after_a_word(arcs)[arcs.source]
+        after_word = _after_a_word(phone_graph)[arcs.source]
         exits["opens"] = (np.bincount(arc_group, after_word, len(model_arc)) == 0)[chain_group]
 
         first_chain = np.searchsorted(chain_group, arc_group)
-        entry_arc, entry_chain = _ranges(first_chain, spelling.ways[arcs.symbol])
-        weight = arcs.weight - word_costs(arcs, word_penalty)
-        entries = np.zeros(len(entry_arc), LINK)
-        entries["to"] = first[entry_chain]
+        entry_arc, entry_chain = ranges(first_chain, spelling.ways[arcs.symbol])
+        entries = np.zeros(len(entry_arc), ENTRY)
+        entries["to"], entries["unit"] = first[entry_chain], states["unit"][first][entry_chain]
         entries["weight"] = weight[entry_arc] + spelling.weight[chain_way[entry_chain]]
         entry_junction = arcs.source[entry_arc]
-        junctions = np.zeros(len(arcs.final) + 1, JUNCTION)
         junctions["first"] = np.searchsorted(entry_junction, np.arange(len(junctions)))
-        junctions["final"][:-1] = arcs.final
 
         by_state = np.argsort(entry_chain, kind="stable")
-        sources = entries.take(by_state)
-        sources["to"] = entry_junction[by_state]
+        sources = np.empty(len(entries), LINK)
+        sources["to"], sources["weight"] = entry_junction[by_state], entries["weight"][by_state]
         bounds = np.searchsorted(entry_chain[by_state], np.arange(len(first) + 1))
         source_range = np.zeros(len(states), SOURCES)
         source_range["first"][first], source_range["stop"][first] = bounds[:-1], bounds[1:]
@@ -98,10 +104,13 @@ class Graph:
             exits=exits,
             junctions=junctions,
             entries=entries,
+            jumps=jumps,
             source_range=source_range,
             sources=sources,
             margins=_margins(entry_junction, entry_chain, entries["weight"], len(arcs.final), len(last)),
             columns=int(states["unit"].max(initial=0)) + 1,
+            phone_graph=phone_graph,
+            shortest=spelling.shortest,
         )
 
     def __getstate__(self) -> dict[str, object]:
@@ -116,46 +125,45 @@ class Graph:
         """The columns of the score matrix that the graph reads, ascending."""
         return np.unique(self.states["unit"][self.names["label"] != NONE]).astype(np.intp)
 
-    @cached_property
+    @property
     def min_frames(self) -> int:
         """The length of the shortest path, at least one frame."""
-        queue, done = [(0, 0)], set()
-        while queue:
-            frames, junction = heapq.heappop(queue)
-            if frames and self.junctions["final"][junction] > -np.inf:
-                return frames
-            if junction not in done:
-                done.add(junction)
-                for length, target, _ in self._chains[junction]:
-                    heapq.heappush(queue, (frames + length, target))
-        raise GrammarError("the grammar accepts nothing that takes any time to say")
+        return self.language.min_frames
 
     def count_sentences(self, most: int) -> int:
         """How many word strings the graph accepts; ``most`` if it is more, or would take long to count."""
-        prefixes: dict[tuple[int, int], int] = {}
-        queue, seen, whole = [(0, NONE)], {(0, NONE)}, set()
-        for junction, prefix in queue:
-            if self.junctions["final"][junction] > -np.inf:
-                whole.add(prefix)
-            if len(whole) == most or len(queue) > 4 * len(self.entries) + 100 * most:
-                return most
-            for _, target, word in self._chains[junction]:
-                step = target, prefix if word == NONE else prefixes.setdefault((prefix, word), len(prefixes))
-                if step not in seen:
-                    seen.add(step)
-                    queue.append(step)
-        return len(whole)
+        return self.language.count_sentences(most)
 
     @cached_property
-    def _chains(self) -> list[list[list[int]]]:
-        """The length, target and word of each chain out of each junction."""
-        first = self.entries["to"].astype(np.intp)
-        last = np.flatnonzero(self.names["junction"] != NONE)
-        last = last[np.searchsorted(last, first)]
-        chains = np.stack(
-            [last - first + 1, self.names["junction"][last], self.names["word"][last]], 1
-        ).tolist()
-        return [chains[begin:stop] for begin, stop in pairwise(self.junctions["first"].tolist())]
+    def language(self) -> Language:
+        return Language(self.phone_graph, self.shortest)
+
+    @property
+    def blocks(self) -> int:
+        return len(self.exit_start) - 1
+
+    def junction_after(self, state: int) -> int:
+        """Where the chain of ``state`` leads."""
+        junctions = self.names["junction"]
+        while junctions[state] == NONE:
+            state += 1
+        return int(junctions[state])
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(*[getattr(self, name) for name in Wiring._fields])
+
+    def scratch(self) -> Scratch:
+        """This thread's. No call leaves anything in it for the next, so all its searches share it."""
+        try:
+            return self._threads.scratch
+        except AttributeError:
+            self._threads.scratch = scratch = Scratch.of(self.wiring)
+            return scratch
+
+    @cached_property
+    def _threads(self) -> threading.local:
+        return threading.local()
 
 
 class _Spelling:
@@ -189,6 +197,21 @@ class _Spelling:
         self.first_state = np.cumsum(self.length) - self.length
         self.ways = np.array([len(options) for options in by_symbol], np.intp)
         self.first_way = np.cumsum(self.ways) - self.ways
+        spans = zip(self.first_way.tolist(), self.ways.tolist(), strict=True)
+        self.shortest = np.array([*(min(lengths[a : a + n], default=0) for a, n in spans), 0], np.intp)
+
+
+def _junctions(
+    arcs: PhoneGraph, weight: np.ndarray, is_jump: NDArray[np.bool_]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The junctions, but for their entries, and the jumps between them."""
+    junctions, jumps = np.zeros(len(arcs.final) + 1, JUNCTION), np.empty(np.count_nonzero(is_jump), LINK)
+    junctions["final"][:-1] = arcs.final
+    if len(jumps):
+        links = Links(arcs.source[is_jump], arcs.target[is_jump], len(arcs.final))
+        junctions["first_jump"], junctions["depth"][:-1] = links.first, links.depths()
+        jumps["to"], jumps["weight"] = arcs.target[is_jump], weight[is_jump]
+    return junctions, jumps
 
 
 def _share(arcs: PhoneGraph) -> tuple[Indices, Indices]:
@@ -220,7 +243,7 @@ def _margins(
     return gains.max(axis=2) + np.float32(0.01)  # well above rounding, so that ties are never skipped
 
 
-def _ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+def ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
     """Ranges laid end to end: which range each element comes from, and its value."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
     return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
@@ -228,8 +251,4 @@ def _ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
 
 def _after_a_word(arcs: PhoneGraph) -> NDArray[np.bool_]:
     """The junctions that some path reaches after a word."""
-    reached = np.zeros(len(arcs.final), bool)
-    reached[arcs.target[arcs.word != NONE]] = True
-    while not reached[targets := arcs.target[reached[arcs.source]]].all():
-        reached[targets] = True
-    return reached
+    return Links(arcs.source, arcs.target, len(arcs.final)).reach(arcs.target[arcs.word != NONE])

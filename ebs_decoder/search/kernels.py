@@ -1,174 +1,245 @@
 """The beam search's inner loops.
 
-A path's score is the sum of its frames' scores and its graph weights: entries, loops and the final weight.
-``advance`` runs Viterbi forwards and stores only the scores of the states that survive. ``harvest`` walks
-back through them, working the links out again from the graph, and lists those near the best path as arcs.
-
-Scratch arrays are never cleared, so that time follows the active states: an index read from ``slots`` counts
-only if it lies in the range in use and the record there points back.
+A path's score is the sum of its frames' scores and its graph weights: entries, loops, jumps and the final
+weight. ``advance`` runs Viterbi forwards and stores only the scores of the states that survive. ``harvest``
+walks back through them, working the links out again from the graph, and lists those near the best path as
+arcs. Both need ``_arrive``, so they share a file: numba's cache misses edits to a callee elsewhere.
 """
+
+from typing import Any
 
 import numpy as np
 
 from .._base.jit import kernel
 from ..graphs.dag import END, START
 from ..graphs.phone_graph import NONE
-from .records import BLOCK, IMPOSSIBLE
+from .records import (
+    BEST_OPENING,
+    BINS,
+    BLOCK,
+    EVERY_OPENING,
+    FROM_ALL,
+    FROM_BEST,
+    FROM_FINALS,
+    IMPOSSIBLE,
+    NO_OPENING,
+    Request,
+    Scratch,
+    Store,
+    Wiring,
+)
 
-Array = np.ndarray
-BINS = 128  # of the histogram that enforces max_active
-LANES = np.uint64(BLOCK)
-#: Where ``harvest`` begins: at the ends of complete paths, at the best state, or at every live state.
-FROM_FINALS, FROM_BEST, FROM_ALL = range(3)
-#: Which ways to the end of a path's first word it lists. They all say the same, so words need few or none.
-EVERY_OPENING, BEST_OPENING, NO_OPENING = range(3)
+Array, Score, Record = np.ndarray, np.float32, Any
+U = np.uint64  # an unsigned index needs no test for wrapping around
+LANES = U(BLOCK)
+LOW_HALF, NO_PRECEDENCE = (1 << 32) - 1, (1 << 31) - 1
+inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 @kernel(_nrt=False)
 def advance(
-    states: Array, exit_start: Array, exits: Array, junctions: Array, entries: Array, margins: Array,
-    alpha: Array, rows: Array, frames: Array, slots: Array, arrivals: Array,
-    scores: Array, filled: int, fresh: bool, row_limit: int, beam: float, max_active: int,
+    graph: Wiring, store: Store, scratch: Scratch, scores: Array,
+    filled: int, fresh: bool, row_limit: int, beam: float, max_active: int,
 ) -> tuple[int, bool]:  # fmt: skip
-    """Add frames after ``frames[filled]`` until the scores end or the window is full.
+    """Add frames after ``frames[filled]`` until the scores end or the store is full.
 
-    Returns how many were added, or -1 for a score that is NaN or +inf, and whether any state was pruned.
+    Returns how many were added, or -1 for a score that is NaN or +inf, and whether anything was pruned.
     """
-    blocks = len(exit_start) - 1
-    histogram = slots[len(slots) - BINS :]
-    pruned = False
+    frames, pruned = store.frames, False
     for t in range(len(scores)):
         f = filled + t
         begin, stop = frames[f - 1].stop if f else 0, frames[f].stop
         if f + 1 == len(frames) or (f and stop > row_limit):
             return t, pruned
-        heard = scores[t]
-        valid = True
+        heard, valid = scores[t], True
         for unit in range(len(heard)):
-            valid &= heard[np.uint64(unit)] < np.inf
+            valid &= heard[U(unit)] < np.inf
         if not valid:
             return -1, pruned
 
-        arrived = 0
-        if fresh and f == 0:
-            arrivals[0].junction, arrivals[0].score, arrived = 0, 0, 1
-        top = stop
-        for row in range(begin, stop):
-            block = rows[np.uint64(row)].block
-            rows[np.uint64(top)].block, slots[block] = block, top
-            here, there, base = np.uint64(row) * LANES, np.uint64(top) * LANES, block * LANES
-            top += 1
-            before = IMPOSSIBLE
-            for k in range(BLOCK):
-                lane = np.uint64(k)
-                state, score = states[base + lane], alpha[here + lane]
-                alpha[there + lane] = _larger(score + state.loop, before + state.advance)
-                before = score
-            for e in range(exit_start[block], exit_start[block + np.uint64(1)]):
-                way_out = exits[np.uint64(e)]
-                score = alpha[here + way_out.lane]
-                if score > IMPOSSIBLE:
-                    key = np.uint64(blocks) + way_out.junction
-                    i = slots[key]
-                    if i < arrived and arrivals[i].junction == way_out.junction:
-                        arrivals[i].score = _larger(arrivals[i].score, score)
-                    else:
-                        new = arrivals[np.uint64(arrived)]
-                        new.junction, new.score, slots[key] = way_out.junction, score, arrived
-                        arrived += 1
-
-        for row in range(begin, stop):  # chains that run on into the next block
-            score = alpha[np.uint64(row * BLOCK + BLOCK - 1)]
-            following = rows[np.uint64(row)].block + np.uint64(1)
-            if score > IMPOSSIBLE and following < blocks and states[following * LANES].advance == 0:
-                top = _offer(alpha, rows, slots, stop, top, following * LANES, score)
-        leader = arrivals[0]
-        for a in range(arrived if len(margins) else 0):
-            leader = arrivals[np.uint64(a)] if arrivals[np.uint64(a)].score > leader.score else leader
-        for a in range(arrived):
-            junction, score = arrivals[np.uint64(a)].junction, arrivals[np.uint64(a)].score
-            if len(margins) and leader.score - score > margins[leader.junction, junction]:
-                continue
-            for e in range(junctions[junction].first, junctions[junction + np.uint64(1)].first):
-                entry = entries[np.uint64(e)]
-                top = _offer(alpha, rows, slots, stop, top, np.uint64(entry.to), score + entry.weight)
-
-        best = IMPOSSIBLE
-        for row in range(stop, top):
-            here, base, peak = np.uint64(row) * LANES, rows[np.uint64(row)].block * LANES, IMPOSSIBLE
-            for k in range(BLOCK):
-                lane = np.uint64(k)
-                score = alpha[here + lane] + heard[states[base + lane].unit]
-                alpha[here + lane] = score
-                peak = _larger(peak, score)
-            rows[np.uint64(row)].peak = peak
-            best = _larger(best, peak)
+        floor = np.float32(-beam)
+        arrived, cut = _arrive(graph, store, scratch, begin, stop, fresh and f == 0, frames[f].floor, False)
+        top, best = _continue(graph, store, scratch, heard, begin, stop)
+        top, best, left_out = _enter(graph, store, scratch, heard, arrived, stop, top, best, floor)
         if best == IMPOSSIBLE:
             top = stop
-
-        live = alpha[stop * BLOCK : top * BLOCK]
-        floor = np.float32(-beam)
-        if len(live) > max_active:
-            floor = _floor(live, best, floor, max_active, histogram)
-        for k in range(len(live)):
-            score = live[np.uint64(k)] - best
-            pruned |= (score < floor) & (score > IMPOSSIBLE)
-            live[np.uint64(k)] = score if score >= floor else IMPOSSIBLE
-        kept = stop
-        for row in range(stop, top):
-            peak = rows[np.uint64(row)].peak
-            if peak > IMPOSSIBLE and peak - best >= floor:
-                if kept < row:
-                    rows[np.uint64(kept)].block = rows[np.uint64(row)].block
-                    for k in range(BLOCK):
-                        alpha[np.uint64(kept * BLOCK + k)] = alpha[np.uint64(row * BLOCK + k)]
-                kept += 1
-        frames[f + 1].stop, frames[f + 1].best = kept, frames[f].best + best
+        if (top - stop) * BLOCK > max_active:
+            floor = _floor(
+                store.alpha[stop * BLOCK : top * BLOCK], best, floor, max_active, scratch.histogram
+            )
+        top, dropped = _prune(store, stop, top, best, floor)
+        pruned |= cut | left_out | dropped
+        frame = frames[f + 1]
+        frame.stop, frame.best, frame.floor, frame.traced = top, frames[f].best + best, floor, NONE
     return len(scores), pruned
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
-def _larger(a: np.float32, b: np.float32) -> np.float32:
-    return a if a > b else b
+@inline
+def _arrive(
+    graph: Wiring, store: Store, scratch: Scratch, begin: int, stop: int,
+    at_start: bool, floor: Score, listing: bool,
+) -> tuple[int, bool]:  # fmt: skip
+    """Find the junctions that rows ``begin:stop`` lead to, and if ``listing``, the moves into each.
+
+    Returns their number, and whether a jump was left out for ending below ``floor``.
+    """
+    junctions, arrivals = graph.junctions, scratch.arrivals
+    arrived = listed = 0
+    if at_start:
+        arrived = _reach(scratch, arrived, np.uint32(0), np.float32(0))
+    for row in range(begin, stop):
+        block = store.rows[U(row)].block
+        for e in range(graph.exit_start[block], graph.exit_start[block + U(1)]):
+            way_out = graph.exits[U(e)]
+            score = store.alpha[U(row) * LANES + way_out.lane]
+            if score > IMPOSSIBLE:
+                arrived = _reach(scratch, arrived, way_out.junction, score)
+                if listing:
+                    move = _link(scratch, listed, way_out.junction, score, np.float32(0), way_out.word)
+                    move.key, move.word, move.opens = (
+                        block * LANES + way_out.lane,
+                        way_out.word,
+                        way_out.opens,
+                    )
+                    listed += 1
+
+    # Junctions jump in order of depth, so each has its best score before it passes that on.
+    seen = queued = 0
+    pruned = False
+    while len(graph.jumps):
+        for a in range(seen, arrived):
+            junction = arrivals[U(a)].junction
+            if junctions[junction].first_jump < junctions[junction + U(1)].first_jump:
+                queued = _push(scratch.queue, queued, np.int64(junctions[junction].depth) << 32 | a)
+        if not queued:
+            break
+        source, seen, queued = arrivals[_pop(scratch.queue, queued) & LOW_HALF], arrived, queued - 1
+        for j in range(junctions[source.junction].first_jump, junctions[source.junction + U(1)].first_jump):
+            jump = graph.jumps[U(j)]
+            if source.score + jump.weight < floor:
+                pruned = True
+                continue
+            arrived = _reach(scratch, arrived, jump.to, source.score + jump.weight)
+            if listing:
+                move = _link(scratch, listed, jump.to, source.score, jump.weight, source.precedence)
+                move.key, move.word, move.opens = len(graph.states) + source.junction, NONE, False
+                listed += 1
+    return arrived, pruned
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _offer(
-    alpha: Array, rows: Array, slots: Array, begin: int, top: int, state: np.uint64, score: np.float32
-) -> int:
+@inline
+def _reach(scratch: Scratch, arrived: int, junction: np.uint32, score: Score) -> int:
+    """Raise a junction to ``score``. Returns the number of arrivals."""
+    a = scratch.arrival_of[junction]
+    if a < arrived and scratch.arrivals[a].junction == junction:
+        if score > scratch.arrivals[a].score:
+            scratch.arrivals[a].score, scratch.arrivals[a].precedence = score, NO_PRECEDENCE
+        return arrived
+    new, scratch.arrival_of[junction] = scratch.arrivals[U(arrived)], arrived
+    new.junction, new.score, new.last, new.precedence = junction, score, NONE, NO_PRECEDENCE
+    return arrived + 1
+
+
+@inline
+def _link(
+    scratch: Scratch, place: int, junction: np.uint32, score: Score, weight: Score, precedence: int
+) -> Record:
+    """Add a move to the list of a junction that it has just reached."""
+    arrival, move = scratch.arrivals[scratch.arrival_of[junction]], scratch.moves[U(place)]
+    move.score, move.weight, move.precedence, move.before = score, weight, precedence, arrival.last
+    arrival.last = place
+    if score + weight == arrival.score and precedence < arrival.precedence:
+        arrival.precedence = precedence
+    return move
+
+
+@inline
+def _continue(
+    graph: Wiring, store: Store, scratch: Scratch, heard: Array, begin: int, stop: int
+) -> tuple[int, Score]:
+    """Move rows ``begin:stop`` along their chains, into new rows. Returns the top row and the best score."""
+    alpha, rows, states = store.alpha, store.rows, graph.states
+    top, best = stop, IMPOSSIBLE
+    for row in range(begin, stop):
+        block = rows[U(row)].block
+        here, there, base = U(row) * LANES, U(top) * LANES, block * LANES
+        before = peak = IMPOSSIBLE
+        for k in range(BLOCK):
+            state, old = states[base + U(k)], alpha[here + U(k)]
+            score = _larger(old + state.loop, before + state.advance) + heard[state.unit]
+            alpha[there + U(k)], before, peak = score, old, _larger(peak, score)
+        rows[U(top)].block, rows[U(top)].peak, scratch.row_of[block] = block, peak, top
+        top, best = top + 1, _larger(best, peak)
+    for row in range(begin, stop):  # chains that run on into the next block
+        score, following = alpha[U(row * BLOCK + BLOCK - 1)], (rows[U(row)].block + U(1)) * LANES
+        if score > IMPOSSIBLE and following < U(len(states)) and states[following].advance == 0:
+            score += heard[states[following].unit]
+            top, best = _offer(store, scratch, stop, top, following, score), _larger(best, score)
+    return top, best
+
+
+@inline
+def _enter(
+    graph: Wiring, store: Store, scratch: Scratch, heard: Array,
+    arrived: int, begin: int, top: int, best: Score, floor: Score,
+) -> tuple[int, Score, bool]:  # fmt: skip
+    """Enter the chains that leave the arrivals, in the frame of rows ``begin:top``.
+
+    An entry that is already below ``floor`` wakes nothing. Returns the top, the best and whether any was.
+    """
+    arrivals, margins, pruned = scratch.arrivals, graph.margins, False
+    leader = arrivals[0]
+    for a in range(arrived if len(margins) else 0):
+        leader = arrivals[U(a)] if arrivals[U(a)].score > leader.score else leader
+    for a in range(arrived):
+        junction, before = arrivals[U(a)].junction, arrivals[U(a)].score
+        if len(margins) and leader.score - before > margins[leader.junction, junction]:
+            continue
+        for e in range(graph.junctions[junction].first, graph.junctions[junction + U(1)].first):
+            entry = graph.entries[U(e)]
+            score = before + entry.weight + heard[entry.unit]
+            if score - best >= floor:
+                top, best = _offer(store, scratch, begin, top, U(entry.to), score), _larger(best, score)
+            else:
+                pruned |= score > IMPOSSIBLE
+    return top, best, pruned
+
+
+@inline
+def _offer(store: Store, scratch: Scratch, begin: int, top: int, state: np.uint64, score: Score) -> int:
     """Raise ``state`` to ``score`` in the frame of rows ``begin:top``, waking its block. Returns the top."""
-    block = state // LANES
-    row = slots[block]
+    alpha, rows, block = store.alpha, store.rows, state // LANES
+    row = scratch.row_of[block]
     if not (begin <= row < top and rows[row].block == block):
         row = np.uint32(top)
-        rows[row].block, slots[block] = block, row
+        rows[row].block, rows[row].peak, scratch.row_of[block] = block, IMPOSSIBLE, row
         top += 1
         for k in range(BLOCK):
-            alpha[row * LANES + np.uint64(k)] = IMPOSSIBLE
+            alpha[row * LANES + U(k)] = IMPOSSIBLE
     place = row * LANES + state % LANES
-    alpha[place] = _larger(alpha[place], score)
+    alpha[place], rows[row].peak = _larger(alpha[place], score), _larger(rows[row].peak, score)
     return top
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True)
-def _floor(live: Array, best: np.float32, floor: np.float32, max_active: int, histogram: Array) -> np.float32:
+def _floor(live: Array, best: Score, floor: Score, max_active: int, histogram: Array) -> Score:
     """Raise ``floor`` until at most ``max_active`` states are above it, or only the best bin is."""
     count, lowest = 0, np.float32(0)
     for k in range(len(live)):
-        score = live[np.uint64(k)] - best
+        score = live[U(k)] - best
         count += (score >= floor) & (score > IMPOSSIBLE)
     if count <= max_active:
         return floor
     for k in range(len(live)):
-        score = live[np.uint64(k)] - best
+        score = live[U(k)] - best
         lowest = score if (score >= floor) & (score > IMPOSSIBLE) & (score < lowest) else lowest
     width = lowest / BINS - 1e-6
     for k in range(BINS):
         histogram[k] = 0
     for k in range(len(live)):
-        score = live[np.uint64(k)] - best
+        score = live[U(k)] - best
         if score >= lowest:
-            histogram[np.uint64(score / width) % np.uint64(BINS)] += 1
+            histogram[U(score / width) % U(BINS)] += 1
     kept, count = 1, histogram[0]
     while kept < BINS and count + histogram[kept] <= max_active:
         count += histogram[kept]
@@ -176,182 +247,248 @@ def _floor(live: Array, best: np.float32, floor: np.float32, max_active: int, hi
     return _larger(floor, np.float32(kept * width))
 
 
+@inline
+def _prune(store: Store, begin: int, top: int, best: Score, floor: Score) -> tuple[int, bool]:
+    """Make scores relative to ``best``, and drop those below ``floor``. Returns the top, and if any was."""
+    alpha, rows, pruned = store.alpha, store.rows, False
+    live = alpha[begin * BLOCK : top * BLOCK]
+    for k in range(len(live)):
+        score = live[U(k)] - best
+        pruned |= (score < floor) & (score > IMPOSSIBLE)
+        live[U(k)] = score if score >= floor else IMPOSSIBLE
+    kept = begin
+    for row in range(begin, top):
+        peak = rows[U(row)].peak
+        if peak > IMPOSSIBLE and peak - best >= floor:
+            if kept < row:
+                rows[U(kept)].block = rows[U(row)].block
+                for k in range(BLOCK):
+                    alpha[U(kept * BLOCK + k)] = alpha[U(row * BLOCK + k)]
+            kept += 1
+    return kept, pruned
+
+
 @kernel(_nrt=False)
 def harvest(
-    states: Array, exit_start: Array, exits: Array, junctions: Array, source_range: Array, sources: Array,
-    alpha: Array, rows: Array, frames: Array, slots: Array, arrivals: Array, moves: Array, wanted: Array,
-    arcs: Array, filled: int, elapsed: int, origin: int, beam: float, openings: int,
-    carried: int, nodes: int,
-) -> tuple[int, int, float]:  # fmt: skip
-    """List, latest first, the window's arcs that lie on a path within ``beam`` of the best.
+    graph: Wiring, store: Store, scratch: Scratch, request: Request, arcs: Array
+) -> tuple[int, int, float]:
+    """List, latest first, the window's arcs that lie on a path within the request's beam of the best.
 
-    A negative beam keeps one best path.
-    ``elapsed`` frames came before the window; the nodes of the last of them are numbered from ``carried`` by
-    their place in ``alpha``. New nodes are numbered from ``nodes``.
+    From the best state, it stops where it meets the states that are marked as ``traced``.
     Returns the number of arcs (-1 if they do not fit), the next free node and the best score.
-
-    A key is a state, or ``len(states)`` plus a junction. ``wanted`` has three parts: the states that kept
-    arcs leave from at even frames, those at odd frames, and the junctions.
     """
-    size, blocks = len(states), len(exit_start) - 1
-    wanted_slots = slots[blocks + len(junctions) :]
-    count, total = 0, -np.inf
-    f = filled + 1
-    heads = head_stop = size * (f & 1)
-    if origin == FROM_ALL:
-        f -= 1
-        heads = head_stop = size * (f & 1)
-        begin = frames[f - 1].stop * BLOCK
-        for place in range(begin, frames[f].stop * BLOCK):
-            if alpha[place] > IMPOSSIBLE:
-                head = wanted[head_stop]
-                head.key, head.node = (
-                    rows[place // BLOCK].block * BLOCK + place % BLOCK,
-                    nodes + place - begin,
-                )
-                head.score, head.slack = alpha[place], 0
-                head_stop += 1
-        nodes += frames[f].stop * BLOCK - begin
-    else:
-        wanted[heads].key, wanted[heads].node, wanted[heads].slack = NONE, END, 0
-        head_stop += 1
-
-    while f and head_stop > heads:
+    size, frames, wanted, tally = len(graph.states), store.frames, scratch.wanted, scratch.tally[0]
+    f, total = _seed(store, scratch, request), -np.inf
+    while f and tally.tail_stop > tally.tails:
+        w, head_stop = tally.tails, tally.tail_stop
+        if request.origin == FROM_BEST and f <= request.filled and frames[f].traced == wanted[w].key:
+            break
+        tally.tails = tally.tail_stop = size - w
+        tally.junction_stop, tally.queued = 2 * size, 0
         begin, stop = frames[f - 2].stop if f > 1 else 0, frames[f - 1].stop
         for row in range(begin, stop):
-            slots[rows[np.uint64(row)].block] = row
-        tails = tail_stop = size - heads
-        junction_stop = 2 * size
-        at_start = f == 1 and elapsed == 0
-        arrived, listed = -1, len(exits)
-        w = heads
-        while w < junction_stop:
-            head = wanted[w]
-            key = head.key
-            w += 1
-            if w == head_stop and key < size:
-                w = 2 * size
-            is_state = 0 <= key < size
-            if arrived < 0 and (key == NONE or source_range[key].stop):
-                arrived = _arrive(exit_start, exits, alpha, rows, slots, arrivals, moves, begin, stop)
-                if at_start:
-                    arrivals[0].junction, arrivals[0].score, slots[blocks], arrived = 0, 0, 0, 1
-
-            # The moves into this head, as a linked list. Those into a junction are listed already.
-            last = NONE
-            if is_state:
-                for s in range(source_range[key].first, source_range[key].stop):
-                    i = slots[blocks + sources[s].to]
-                    if i < arrived and arrivals[i].junction == sources[s].to:
-                        last = _list(moves, listed, last, size + sources[s].to, arrivals[i].score,
-                                     sources[s].weight)  # fmt: skip
-                for back in range(1, -1, -1):
-                    weight = states[key].advance if back else states[key].loop
-                    if weight > IMPOSSIBLE:
-                        block = (key - back) // BLOCK
-                        row = slots[block]
-                        if begin <= row < stop and rows[row].block == block:
-                            score = alpha[row * BLOCK + (key - back) % BLOCK]
-                            last = _list(moves, listed, last, key - back, score, weight)
-            elif key != NONE:
-                last = NONE if at_start else arrivals[slots[blocks + key - size]].last
-            elif origin == FROM_FINALS:
-                for a in range(arrived):
-                    junction = arrivals[a].junction
-                    last = _list(moves, listed, last, size + junction, arrivals[a].score,
-                                 junctions[junction].final)  # fmt: skip
+            scratch.row_of[store.rows[U(row)].block] = row
+        arrived = NONE
+        while (
+            w < head_stop or tally.queued
+        ):  # the wanted states, then the junctions before them, deepest first
+            if w < head_stop:
+                head, w = wanted[w], w + 1
             else:
-                for place in range(begin * BLOCK, stop * BLOCK):
-                    if alpha[place] == 0 and last == NONE:
-                        state = rows[place // BLOCK].block * BLOCK + place % BLOCK
-                        last = _list(moves, listed, last, state, alpha[place], np.float32(0))
-
-            # The best move goes first. Between equals, the word that the grammar lists first wins.
-            best, winner, m = IMPOSSIBLE, NONE, last
-            while m != NONE:
-                score = moves[m].score + moves[m].weight
-                if score > best or (score == best and winner != NONE and moves[m].word < moves[winner].word):
-                    best, winner = score, m
-                m = moves[m].before
-            if key == NONE:
-                total = frames[filled].best + best
-            m, following = winner, last if beam >= 0 else NONE
-            while m != NONE:
-                move = moves[m]
-                regret = best - (move.score + move.weight)
-                slack = head.slack + regret
-                if m == winner or (slack <= beam and regret < np.inf):
-                    if count == len(arcs):
-                        return -1, nodes, total
-                    opening = openings if move.opens and move.word != NONE else EVERY_OPENING
-                    slack = np.inf if opening == BEST_OPENING else slack
-                    if at_start or opening == NO_OPENING:
-                        node = START
-                    elif f == 1 and move.key < size:
-                        node = carried + slots[move.key // BLOCK] * BLOCK + move.key % BLOCK
-                    else:
-                        low, high = (tails, tail_stop) if move.key < size else (2 * size, junction_stop)
-                        i = np.int64(wanted_slots[move.key])
-                        if not (low <= i < high and wanted[i].key == move.key):
-                            i = wanted_slots[move.key] = high
-                            tail = wanted[i]
-                            tail.key, tail.node, tail.score, tail.slack = move.key, nodes, move.score, slack
-                            nodes += 1
-                            tail_stop += move.key < size
-                            junction_stop += move.key >= size
-                        elif slack < wanted[i].slack:
-                            wanted[i].slack = slack
-                        node = wanted[i].node
-                    arc = arcs[count]
-                    count += 1
-                    arc.head, arc.tail, arc.frame, arc.word = head.node, node, elapsed + f - 1, move.word
-                    arc.regret, arc.graph = regret, move.weight
-                    arc.state, arc.label, arc.acoustic = NONE, NONE, 0
-                    if is_state:
-                        arc.state, arc.label = key, NONE if move.key == key else states[key].begins
-                        arc.acoustic = frames[f].best - frames[f - 1].best + head.score - best
-                if following == winner:
-                    following = moves[winner].before
-                m = following
-                if m != NONE:
-                    following = moves[m].before
-        heads, head_stop = tails, tail_stop
+                head = wanted[_pop(scratch.queue, tally.queued) & LOW_HALF]
+                tally.queued -= 1
+            is_end = head.key == NONE
+            if arrived == NONE and (
+                request.origin == FROM_FINALS if is_end else graph.source_range[head.key].stop > 0
+            ):
+                floor = IMPOSSIBLE if is_end else frames[f - 1].floor
+                arrived = _arrive(graph, store, scratch, begin, stop, request.elapsed + f == 1, floor, True)[
+                    0
+                ]
+            if is_end:
+                last = _moves_to_end(graph, store, scratch, request.origin, arrived, begin, stop)
+            elif head.key < size:
+                last = _moves_to_state(graph, store, scratch, head.key, arrived, begin, stop)
+            else:
+                last = scratch.arrivals[scratch.arrival_of[head.key - size]].last
+            best = _keep_moves(graph, store, scratch, request, arcs, head, last, f)
+            if tally.arcs > len(arcs):
+                return -1, 0, total
+            if is_end:
+                total = frames[request.filled].best + best
         f -= 1
-    return count, nodes, total
+    for a in range(tally.arcs if request.origin == FROM_BEST else 0):
+        if arcs[a].state != NONE:
+            frames[arcs[a].frame - request.elapsed + 1].traced = arcs[a].state
+    return tally.arcs, tally.nodes, total
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
-def _arrive(
-    exit_start: Array, exits: Array, alpha: Array, rows: Array, slots: Array, arrivals: Array, moves: Array,
-    begin: int, stop: int,
-) -> int:  # fmt: skip
-    """List the junctions that rows ``begin:stop`` lead to, each with its moves. Returns their number."""
-    blocks, arrived, listed = len(exit_start) - 1, 0, 0
-    for row in range(begin, stop):
-        block = rows[row].block
-        for e in range(exit_start[block], exit_start[block + 1]):
-            way_out = exits[np.uint64(e)]
-            score = alpha[np.uint64(row) * LANES + way_out.lane]
-            if score > IMPOSSIBLE:
-                key = np.uint64(blocks) + way_out.junction
-                i = slots[key]
-                if not (i < arrived and arrivals[i].junction == way_out.junction):
-                    i = slots[key] = np.uint32(arrived)
-                    arrivals[i].junction, arrivals[i].score, arrivals[i].last = way_out.junction, score, NONE
-                    arrived += 1
-                arrival, move = arrivals[i], moves[np.uint64(listed)]
-                move.key, move.score, move.weight = block * BLOCK + way_out.lane, score, 0
-                move.word, move.opens, move.before = way_out.word, way_out.opens, arrival.last
-                arrival.score, arrival.last = _larger(arrival.score, score), listed
-                listed += 1
-    return arrived
+@inline
+def _seed(store: Store, scratch: Scratch, request: Request) -> int:
+    """Want the end, or every live state. Returns the frame of what is wanted."""
+    tally, f = scratch.tally[0], request.filled
+    tally.arcs, tally.nodes, tally.tails, tally.tail_stop = 0, request.nodes, 0, 0
+    if request.origin != FROM_ALL:
+        end, tally.tail_stop = scratch.wanted[0], 1
+        end.key, end.node, end.slack = NONE, END, 0
+        return f + 1
+    for place in range(store.frames[f - 1].stop * BLOCK, store.frames[f].stop * BLOCK):
+        if store.alpha[place] > IMPOSSIBLE:
+            head = scratch.wanted[tally.tail_stop]
+            head.key, head.node = store.rows[place // BLOCK].block * BLOCK + place % BLOCK, tally.nodes
+            head.score, head.slack = store.alpha[place], 0
+            tally.tail_stop += 1
+        tally.nodes += 1
+    return f
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
-def _list(moves: Array, first: int, last: int, key: int, score: np.float32, weight: np.float32) -> int:
-    """Append a move to the list that starts at ``first`` and ends at ``last``. Returns the new end."""
-    place = first if last == NONE else last + 1
-    move = moves[place]
+@inline
+def _moves_to_end(
+    graph: Wiring, store: Store, scratch: Scratch, origin: int, arrived: int, begin: int, stop: int
+) -> int:
+    """List the moves from final junctions, or one from the best state. Returns the list's last move."""
+    last = NONE
+    if origin == FROM_FINALS:
+        for a in range(arrived):
+            arrival = scratch.arrivals[a]
+            key, weight = len(graph.states) + arrival.junction, graph.junctions[arrival.junction].final
+            last = _list(graph, scratch, last, key, arrival.score, weight, arrival.precedence)
+        return last
+    for place in range(begin * BLOCK, stop * BLOCK):
+        if store.alpha[place] == 0:
+            state = store.rows[place // BLOCK].block * BLOCK + place % BLOCK
+            return _list(graph, scratch, last, state, np.float32(0), np.float32(0), NONE)
+    return last
+
+
+@inline
+def _moves_to_state(
+    graph: Wiring, store: Store, scratch: Scratch, state: int, arrived: int, begin: int, stop: int
+) -> int:
+    """List the moves from junctions, from the state before and from itself. Returns the list's last move."""
+    last = NONE
+    for s in range(graph.source_range[state].first, graph.source_range[state].stop):
+        source = graph.sources[U(s)]
+        a = scratch.arrival_of[source.to]
+        if a < arrived and scratch.arrivals[a].junction == source.to:
+            arrival, key = scratch.arrivals[a], len(graph.states) + source.to
+            last = _list(graph, scratch, last, key, arrival.score, source.weight, arrival.precedence)
+    for back in range(1, -1, -1):
+        weight = graph.states[state].advance if back else graph.states[state].loop
+        if weight > IMPOSSIBLE:
+            tail = U(state - back)
+            row = scratch.row_of[tail // LANES]
+            if begin <= row < stop and store.rows[row].block == tail // LANES:
+                score = store.alpha[row * LANES + tail % LANES]
+                last = _list(graph, scratch, last, state - back, score, weight, NONE)
+    return last
+
+
+@inline
+def _list(
+    graph: Wiring, scratch: Scratch, last: int, key: int, score: Score, weight: Score, precedence: int
+) -> int:
+    """Append a move to the list that ends at ``last``. Returns the new end."""
+    place = len(graph.exits) + len(graph.jumps) if last == NONE else last + 1
+    move = scratch.moves[U(place)]
     move.key, move.score, move.weight, move.before = key, score, weight, last
-    move.word, move.opens = NONE, False
+    move.word, move.precedence, move.opens = NONE, precedence, False
     return place
+
+
+@inline
+def _keep_moves(
+    graph: Wiring, store: Store, scratch: Scratch, request: Request, arcs: Array,
+    head: Record, last: int, f: int,
+) -> Score:  # fmt: skip
+    """Make arcs of the listed moves into ``head`` that are in the beam, best first. Returns its score."""
+    moves, tally = scratch.moves, scratch.tally[0]
+    best, winner, m = IMPOSSIBLE, NONE, last
+    while m != NONE:
+        score = moves[U(m)].score + moves[U(m)].weight
+        if score > best or (
+            score == best and winner != NONE and moves[m].precedence < moves[winner].precedence
+        ):
+            best, winner = score, m
+        m = moves[U(m)].before
+
+    m, following = winner, last if request.beam >= 0 else NONE
+    while m != NONE:
+        move = moves[U(m)]
+        regret = best - (move.score + move.weight)
+        if m == winner or (head.slack + regret <= request.beam and regret < np.inf):
+            tally.arcs += 1
+            if tally.arcs > len(arcs):
+                break
+            arc = arcs[U(tally.arcs - 1)]
+            arc.head, arc.tail = head.node, _want(graph, scratch, request, move, head.slack + regret, f)
+            arc.frame, arc.word, arc.regret = request.elapsed + f - 1, move.word, regret
+            arc.graph = move.weight + (move.score if arc.frame == 0 else 0)  # with any jumps from the start
+            arc.state, arc.label, arc.acoustic = NONE, NONE, 0
+            if 0 <= head.key < len(graph.states):
+                arc.state, arc.label = (
+                    head.key,
+                    NONE if move.key == head.key else graph.states[head.key].begins,
+                )
+                arc.acoustic = store.frames[f].best - store.frames[f - 1].best + head.score - best
+        m = moves[U(winner)].before if following == winner else following
+        if m != NONE:
+            following = moves[U(m)].before
+    return best
+
+
+@inline
+def _want(graph: Wiring, scratch: Scratch, request: Request, move: Record, slack: Score, f: int) -> int:
+    """The node that a kept move leaves from. A new one is wanted: the ways into it will be listed in turn."""
+    size, key, tally = len(graph.states), move.key, scratch.tally[0]
+    opening = request.openings if move.opens and move.word != NONE else EVERY_OPENING
+    if request.elapsed + f == 1 or opening == NO_OPENING:
+        return START
+    if f == 1 and key < size:
+        return request.carried + scratch.row_of[key // BLOCK] * BLOCK + key % BLOCK
+    if opening == BEST_OPENING:
+        slack = np.float32(np.inf)
+    low, high = (tally.tails, tally.tail_stop) if key < size else (2 * size, tally.junction_stop)
+    w = np.int64(scratch.wanted_of[U(key)])
+    if low <= w < high and scratch.wanted[U(w)].key == key:
+        tail = scratch.wanted[U(w)]
+        tail.slack = slack if slack < tail.slack else tail.slack
+        return tail.node
+    tail, scratch.wanted_of[U(key)] = scratch.wanted[U(high)], high
+    tail.key, tail.node, tail.score, tail.slack = key, tally.nodes, move.score, slack
+    tally.nodes += 1
+    if key < size:
+        tally.tail_stop += 1
+    else:
+        tally.junction_stop += 1
+        depth = np.int64(graph.junctions[key - size].depth)
+        tally.queued = _push(scratch.queue, tally.queued, -depth << 32 | high)
+    return tail.node
+
+
+@inline
+def _larger(a: Score, b: Score) -> Score:
+    return a if a > b else b
+
+
+@inline
+def _push(heap: Array, size: int, item: int) -> int:
+    """Add to a heap of ``size`` items, least first. Returns the new size."""
+    place = size
+    while place and item < heap[U((place - 1) >> 1)]:
+        heap[U(place)], place = heap[U((place - 1) >> 1)], (place - 1) >> 1
+    heap[U(place)] = item
+    return size + 1
+
+
+@inline
+def _pop(heap: Array, size: int) -> int:
+    """Take the least of a heap's ``size`` items."""
+    least, item, place, child = heap[0], heap[U(size - 1)], 0, 1
+    while child < size - 1:
+        child += heap[U(child + 1)] < heap[U(child)]
+        if item <= heap[U(child)]:
+            break
+        heap[U(place)], place, child = heap[U(child)], child, 2 * child + 1
+    heap[U(place)] = item
+    return least

@@ -52,6 +52,7 @@ def _cut(
 ) -> tuple[int, int]:  # fmt: skip
     """Add up one path's arcs, latest first, into pieces. Returns the numbers of pieces and frames."""
     count = frames = tag = 0
+    owed = 0.0  # the weight of jumps goes on the piece after them, as in a lattice
     for a in range(len(arcs) - 1, -1, -1):
         arc = arcs[a]
         if arc.label != NONE:
@@ -61,12 +62,13 @@ def _cut(
             piece.acoustic, piece.graph, tag = 0, 0, name.tag
             count += 1
         piece = pieces[count - 1]
+        owed += arc.graph
         if arc.state != NONE:
             units[frames], heard[frames] = states[arc.state].unit, arc.acoustic
             frames += 1
+            piece.end, piece.acoustic, piece.graph = frames, piece.acoustic + arc.acoustic, piece.graph + owed
+            owed = 0.0
         if arc.word != NONE:
             piece.word, piece.tag = arc.word, tag
-        piece.end = frames
-        piece.acoustic += arc.acoustic
-        piece.graph += arc.graph
+    pieces[count - 1].graph += owed
     return count, frames

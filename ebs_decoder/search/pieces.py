@@ -14,7 +14,8 @@ from .graph import Graph
 from .window import Harvest
 
 MAX_LATTICE_ARCS = 1 << 23
-#: The best way from the node where a piece began to a later one inside it.
+#: The best way from the node where a piece began to a later one inside it. At a junction, the piece has
+#: only jumps so far, and no state.
 OPEN = record(origin="i4", state="i4", regret="f8", acoustic="f8", graph="f8")
 #: A node's range of open pieces, its own place as an origin, and its number in the lattice.
 PLACE = record(first="i8", stop="i8", slot="i8", number="i4", final="f4")
@@ -43,75 +44,97 @@ def _join(
 ) -> tuple[int, int]:  # fmt: skip
     """Carry the open pieces forward in time. Returns the numbers of arcs (-1 if too many) and nodes.
 
-    Open pieces are needed for only a frame, so they live in a ring. The junctions where paths end become one
-    node, and their final weights go on the arcs into it.
+    Open pieces are needed for only a frame, so they live in a ring. Jumps join the piece after them.
+    The junctions where paths end become one node, and their final weights go on the arcs into it.
     """
     mask = len(ring) - 1
-    count = opened = ends = 0
-    while steps[ends].head == END:
-        places[steps[ends].tail].number, places[steps[ends].tail].final = NONE, steps[ends].graph
-        ends += 1
-    frames[START], nodes = 0, 1
+    count, nodes, frames[START] = 0, 1, 0
+    places[START].stop = opened = _open(places, ring, 0, 0, START, NONE, 0.0, 0.0, 0.0)
     stop = len(steps)
-    while stop > ends:
+    while stop:
         head, first = steps[stop - 1].head, stop - 1
-        while steps[first - 1].head == head:
+        while first and steps[first - 1].head == head:
             first -= 1
         here, room = places[head], beam - slack[head].slack
         here.first = opened
         for s in range(first, stop):
-            step = steps[s]
-            if not step.regret <= room or slack[head].slack == np.inf:
+            step, tail = steps[s], places[steps[s].tail]
+            if not step.regret <= room or slack[head].slack == np.inf or tail.stop == tail.first:
                 continue
-            tail = places[step.tail]
-            if tail.stop > tail.first and opened + (tail.stop - tail.first) >= tail.first + len(ring):
+            if opened + (tail.stop - tail.first) >= tail.first + len(ring):
                 return -1, 0
-            if tail.stop > tail.first and (step.state == NONE or step.label != NONE):  # a piece has ended
-                node = here if step.state == NONE else tail
-                if node.number == 0:
-                    node.number, frames[nodes] = nodes, step.frame
-                    nodes += 1
+            if ring[tail.first & mask].state == NONE or (step.state != NONE and step.label == NONE):
                 for p in range(tail.first, tail.stop):
                     piece = ring[p & mask]
                     if piece.regret + step.regret <= room:
-                        if count == len(arcs):
-                            return -1, 0
-                        arc, name = arcs[count], names[piece.state]
-                        arc.source, arc.target = places[piece.origin].number, node.number
-                        arc.label, arc.phone, arc.pause, arc.first = (
-                            name.label,
-                            name.phone,
-                            name.pause,
-                            name.first,
-                        )
-                        arc.word, arc.tag = step.word, NONE if step.word == NONE else name.tag
-                        arc.acoustic, arc.graph = piece.acoustic, piece.graph + node.final
-                        count += 1
-            if step.label != NONE:
-                if step.tail == START or tail.number:
-                    new = ring[opened & mask]
-                    new.origin, new.state, new.regret = step.tail, step.state, step.regret
-                    new.acoustic, new.graph = step.acoustic, step.graph
-                    opened += 1
-            elif step.state != NONE:
-                for p in range(tail.first, tail.stop):
-                    piece = ring[p & mask]
-                    regret, origin = piece.regret + step.regret, places[piece.origin]
-                    if regret > room:
-                        continue
-                    if not (
-                        here.first <= origin.slot < opened and ring[origin.slot & mask].origin == piece.origin
-                    ):
-                        origin.slot = opened
-                        opened += 1
-                    elif regret >= ring[origin.slot & mask].regret:
-                        continue
-                    new = ring[origin.slot & mask]
-                    new.origin, new.state, new.regret = piece.origin, step.state, regret
-                    new.acoustic, new.graph = piece.acoustic + step.acoustic, piece.graph + step.graph
+                        opened = _open(
+                            places, ring, here.first, opened, piece.origin, step.state,
+                            piece.regret + step.regret, piece.acoustic + step.acoustic,
+                            piece.graph + step.graph,
+                        )  # fmt: skip
+                continue
+
+            node = head if step.state == NONE else step.tail  # the tail's pieces end here, and new ones begin
+            if places[node].number == 0:
+                places[node].number, frames[nodes] = nodes, step.frame
+                nodes += 1
+            for p in range(tail.first, tail.stop):
+                piece = ring[p & mask]
+                if piece.regret + step.regret <= room:
+                    if count + 1 == len(arcs):
+                        return -1, 0
+                    arc, name = arcs[count], names[piece.state]
+                    arc.source, arc.target = places[piece.origin].number, node
+                    arc.label, arc.phone, arc.pause, arc.first = (
+                        name.label,
+                        name.phone,
+                        name.pause,
+                        name.first,
+                    )
+                    arc.word, arc.tag = step.word, NONE if step.word == NONE else name.tag
+                    arc.acoustic, arc.graph = piece.acoustic, piece.graph
+                    count += 1
+            opened = _open(
+                places, ring, here.first, opened, node, step.state,
+                np.float64(step.regret), np.float64(step.acoustic), np.float64(step.graph),
+            )  # fmt: skip
         here.stop, stop = opened, first
+
     frames[nodes] = steps[0].frame
-    for a in range(count):
-        if arcs[a].target == NONE:
-            arcs[a].target = nodes
+    _finish(places, ring, arcs[:count], arcs[-1:], nodes)
     return count, nodes + 1
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _finish(places: np.ndarray, ring: np.ndarray, arcs: np.ndarray, spare: np.ndarray, end: int) -> None:
+    """Number the arcs' targets. The best path's last arc leads those into ``end``, so that it wins ties."""
+    mask = len(ring) - 1
+    for p in range(places[END].first, places[END].stop):
+        origin = places[ring[p & mask].origin]
+        origin.number, origin.final = end, ring[p & mask].graph
+    winner, lead = ring[places[END].first & mask].origin, NONE
+    for a in range(len(arcs)):
+        wins, target = arcs[a].target == winner, places[arcs[a].target]
+        arcs[a].target, arcs[a].graph = target.number, arcs[a].graph + target.final
+        if lead == NONE and target.number == end:
+            lead = a
+        if wins:
+            spare[0] = arcs[a]
+            arcs[a] = arcs[lead]
+            arcs[lead], winner = spare[0], NONE
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def _open(
+    places: np.ndarray, ring: np.ndarray, first: int, stop: int,
+    origin: int, state: int, regret: float, acoustic: float, graph: float,
+) -> int:  # fmt: skip
+    """Add a piece to the ring's ``first:stop``, unless a better one has its origin. Returns the new stop."""
+    mask, place = len(ring) - 1, places[origin]
+    if not (first <= place.slot < stop and ring[place.slot & mask].origin == origin):
+        place.slot, stop = stop, stop + 1
+    elif regret >= ring[place.slot & mask].regret:
+        return stop
+    new = ring[place.slot & mask]
+    new.origin, new.state, new.regret, new.acoustic, new.graph = origin, state, regret, acoustic, graph
+    return stop

@@ -12,10 +12,10 @@ from ..graphs.dag import Distinct
 from ..lattice import Lattice
 from ..lattice.path import Path
 from .graph import Graph
-from .kernels import BEST_OPENING, EVERY_OPENING, NO_OPENING
 from .paths import StatePath
 from .pieces import build_lattice
-from .window import ONE_PATH, SHORT_FRAMES, Harvest, Window, as_scores
+from .records import BEST_OPENING, EVERY_OPENING, NO_OPENING
+from .window import ONE_PATH, SHORT_FRAMES, Window, as_scores
 
 Replay = Callable[[], Iterable[np.ndarray]]
 NO_LIMIT = 1 << 62
@@ -54,7 +54,8 @@ class Trellis:
                 raise NoPathError(f"no path through the graph fits these {self.frames} frames")
             window = self._widen(window, window.keep)
         self._window, self._settings = window, (window.beam, window.max_active, window.keep)
-        self.best = best_path(window, found)
+        arcs = window.best_arcs(found)
+        self.best = StatePath(found.score, self.graph, lambda: arcs)
 
     def __getstate__(self) -> dict[str, object]:
         """The scores travel, and are searched again if more than ``best`` is asked for."""
@@ -176,9 +177,3 @@ class Trellis:
         arcs["head"] = np.arange(dag.END, dag.END + len(arcs))
         arcs["tail"][:-1] = arcs["head"][1:]
         return dag.rank(arcs, len(arcs) + 1, 1, distinct, 0.0).strings[0]
-
-
-def best_path(window: Window, found: Harvest) -> StatePath:
-    """The best path of what the window harvested for ``ONE_PATH``."""
-    arcs = dag.rank(found.arcs, found.nodes, 1, "words", 0.0).path(0) if window.earlier else found.arcs
-    return StatePath(found.score, window.graph, lambda: arcs)

@@ -6,14 +6,16 @@ import numpy as np
 
 from .._base.jit import kernel
 from ..errors import ModelError, OptionError
-from ..graphs.dag import ARC, END, START
+from ..graphs.dag import ARC, END, START, rank
 from ..graphs.phone_graph import NONE
 from . import kernels
 from .graph import Graph
-from .records import ARRIVAL, BLOCK, FRAME, MOVE, ROW, WANTED
+from .records import BLOCK, EVERY_OPENING, FRAME, FROM_ALL, FROM_BEST, FROM_FINALS, ROW, Request, Store
 
 WINDOW_ROWS = 1 << 19
 WINDOW_FRAMES = 1 << 13
+#: A window of unknown length starts with room for so many, and grows.
+FIRST_ROWS, FIRST_FRAMES = 1 << 11, 1 << 8
 #: A short recording that is searched again gets a larger window: at wide beams, sliding would keep even more.
 RETRY_ROOM = 8
 SWEEP_ARCS = 1 << 18
@@ -24,7 +26,7 @@ ONE_PATH = -1.0
 
 
 class Harvest(NamedTuple):
-    """A graph in the form of ``lattice.dag``, and its best path's score: -inf if it has none."""
+    """A graph in the form of ``graphs.dag``, and its best path's score: -inf if it has none."""
 
     arcs: np.ndarray
     nodes: int
@@ -51,13 +53,10 @@ class Window:
         self.nodes, self.sweep_at = END + 1, SWEEP_ARCS
         self.earlier: list[np.ndarray] = []
 
-        blocks = len(graph.exit_start) - 1
-        frames = min(length or WINDOW_FRAMES, WINDOW_FRAMES)
         self.row_limit = WINDOW_ROWS * (RETRY_ROOM if roomy else 1)
-        rows = min(frames * blocks, self.row_limit) + 2 * blocks
-        self.alpha, self.rows = np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW)
-        self.frames = np.empty(frames + 1, FRAME)
-        self.frames[0] = 0, 0.0
+        frames = min(length or FIRST_FRAMES, WINDOW_FRAMES)
+        self._allocate(frames, frames * graph.blocks if length else FIRST_ROWS)
+        self.store.frames[0] = 0, 0.0, -beam, NONE
 
     @property
     def length(self) -> int:
@@ -66,12 +65,11 @@ class Window:
 
     def advance(self, scores: np.ndarray) -> None:
         """Take a block of scores that ``as_scores`` has passed."""
-        graph, (slots, arrivals) = self.graph, self._scratch()
+        graph = self.graph
         while True:
             added, pruned = kernels.advance(
-                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.entries, graph.margins,
-                self.alpha, self.rows, self.frames, slots, arrivals,
-                scores, self.filled, self.elapsed == 0, self.row_limit, self.beam, self.max_active,
+                graph.wiring, self.store, graph.scratch(), scores,
+                self.filled, self.elapsed == 0, self._row_room, self.beam, self.max_active,
             )  # fmt: skip
             if added < 0:
                 raise ModelError("the scores contain NaN or +infinity")
@@ -80,52 +78,72 @@ class Window:
             if added == len(scores):
                 return
             scores = scores[added:]
-            self._slide()
+            rows = int(self.store.frames["stop"][self.filled])
+            if self.filled == WINDOW_FRAMES or rows > self.row_limit:
+                self._slide()
+            else:
+                self._grow(rows)
 
-    def harvest(
-        self, beam: float, origin: int = kernels.FROM_FINALS, openings: int = kernels.EVERY_OPENING
-    ) -> Harvest:
-        """The arcs of all paths within ``beam`` of the best, and perhaps more."""
-        recent = self._harvest(beam, origin, openings)
+    def harvest(self, beam: float, openings: int = EVERY_OPENING) -> Harvest:
+        """The arcs of all complete paths within ``beam`` of the best, and perhaps more."""
+        return self._with_earlier(self._harvest(beam, FROM_FINALS, openings))
+
+    def trace(self) -> tuple[np.ndarray, float]:
+        """The arcs to the best state, latest first, back to where they meet the last trace; and its score."""
+        found = self._harvest(ONE_PATH, FROM_BEST)
+        if self.earlier and len(found.arcs) and found.arcs["frame"][-1] == self.elapsed:
+            return self.best_arcs(self._with_earlier(found)), found.score
+        return found.arcs.copy(), found.score
+
+    def best_arcs(self, found: Harvest) -> np.ndarray:
+        """The best path of a harvest for ``ONE_PATH``, which may hold other paths through earlier windows."""
+        return rank(found.arcs, found.nodes, 1, "words", 0.0).path(0) if self.earlier else found.arcs
+
+    def _with_earlier(self, recent: Harvest) -> Harvest:
         if not self.earlier:
             return recent
         return recent._replace(arcs=np.concatenate([recent.arcs, *reversed(self.earlier)], dtype=ARC))
 
-    def _harvest(self, beam: float, origin: int, openings: int) -> Harvest:
-        graph, (slots, arrivals) = self.graph, self._scratch()
-        moves = np.empty(len(graph.exits) + len(graph.entries) + len(graph.junctions) + 2, MOVE)
-        wanted = np.empty(2 * len(graph.states) + len(graph.junctions) + 2, WANTED)
-        capacity = 2 * self.filled + 2 if beam < 0 else 64 * self.filled + 1024
+    def _harvest(self, beam: float, origin: int, openings: int = EVERY_OPENING) -> Harvest:
+        graph = self.graph
+        request = Request(origin, float(beam), openings, self.filled, self.elapsed, self.carried, self.nodes)
+        capacity = 256 if origin == FROM_BEST else (2 if beam < 0 else 64) * (self.filled + 16)
         while True:
             arcs = np.empty(capacity, ARC)
-            count, nodes, score = kernels.harvest(
-                graph.states, graph.exit_start, graph.exits, graph.junctions, graph.source_range,
-                graph.sources, self.alpha, self.rows, self.frames, slots, arrivals, moves, wanted,
-                arcs, self.filled, self.elapsed, origin, beam, openings, self.carried, self.nodes,
-            )  # fmt: skip
+            count, nodes, score = kernels.harvest(graph.wiring, self.store, graph.scratch(), request, arcs)
             if count >= 0:
                 return Harvest(arcs[:count], nodes, score)
             capacity *= 4
 
-    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
-        """New for each call, so that threads can share a finished window. Untouched memory costs nothing."""
-        graph, junctions = self.graph, len(self.graph.junctions)
-        slots = len(graph.exit_start) + 2 * junctions + len(graph.states) + kernels.BINS
-        return np.empty(slots, np.uint32), np.empty(junctions, ARRIVAL)
+    def _allocate(self, frames: int, rows: int) -> None:
+        self._row_room = min(rows, self.row_limit)
+        rows = self._row_room + 2 * self.graph.blocks  # a frame is begun whenever the one before it fits
+        self.store = Store(
+            np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW), np.empty(frames + 1, FRAME)
+        )
+
+    def _grow(self, rows: int) -> None:
+        """Make room for at least twice the frames and rows in use."""
+        old, frames = self.store, max(2 * self.filled, len(self.store.frames) - 1)
+        self._allocate(min(frames, WINDOW_FRAMES), max(2 * rows, self._row_room))
+        for new, held, used in zip(self.store, old, (rows * BLOCK, rows, self.filled + 1), strict=True):
+            new[:used] = held[:used]
 
     def _slide(self) -> None:
         """Turn the window into arcs, and start the next one from its last frame."""
         keep = self.keep if self.firm or self.length <= SHORT_FRAMES else ONE_PATH
         self.kept = min(self.kept, keep)
-        arcs, nodes, _ = self._harvest(keep, kernels.FROM_ALL, kernels.EVERY_OPENING)
+        arcs, nodes, _ = self._harvest(keep, FROM_ALL)
         self.earlier.append(arcs.copy())
         self.carried, self.nodes = self.nodes, nodes
-        begin, stop = self.frames["stop"][self.filled - 1 : self.filled + 1].tolist()
+        alpha, rows, frames = self.store
+        begin, stop = frames["stop"][self.filled - 1 : self.filled + 1].tolist()
         if sum(map(len, self.earlier)) > self.sweep_at:
             self._sweep((stop - begin) * BLOCK)
-        self.alpha[: (stop - begin) * BLOCK] = self.alpha[begin * BLOCK : stop * BLOCK]
-        self.rows[: stop - begin] = self.rows[begin:stop]
-        self.frames[0] = stop - begin, self.frames["best"][self.filled]
+        alpha[: (stop - begin) * BLOCK] = alpha[begin * BLOCK : stop * BLOCK]
+        rows[: stop - begin] = rows[begin:stop]
+        frames[0] = frames[self.filled]
+        frames["stop"][0] = stop - begin
         self.elapsed, self.filled = self.length, 0
 
     def _sweep(self, frontier: int) -> None:

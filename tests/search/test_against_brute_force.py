@@ -15,7 +15,7 @@ KINDS = ("words", "classes", "boundaries")
 
 @cache
 def problems():
-    drawn = map(solved_problem, range(90))
+    drawn = map(solved_problem, range(140))
     return [(Graph.build(g, topology), x, walks) for g, topology, x, walks in drawn]
 
 
@@ -44,7 +44,8 @@ def assert_real(path, walks):
 
 
 def test_the_best_path_is_the_best_of_all():
-    assert len(solvable()) > 60
+    assert len(solvable()) > 100
+    assert sum(len(graph.jumps) > 0 for graph, _, _ in solvable()) > 50
     for graph, scores, walks in solvable():
         best = search(graph, scores, beam=math.inf, min_active=0, lattice_beam=0).best
         assert best.score == approx(max(walk.score for walk in walks), abs=1e-4)

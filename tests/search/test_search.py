@@ -87,7 +87,7 @@ def test_max_active_bounds_the_states_kept():
     arcs = [(0, 0, CLASSES[i % 5], -rng.random(), f"w{i}") for i in range(400)]
     forward = window.Window(Graph.build(phone_graph(arcs, {0: 0}), CLASS_TOPOLOGY), math.inf, 50, 0, False)
     forward.advance(noise(20) / 10)
-    frames = np.split(forward.alpha, 8 * forward.frames["stop"][:21])[1:-1]
+    frames = np.split(forward.store.alpha, 8 * forward.store.frames["stop"][:21])[1:-1]
     assert all(35 <= np.isfinite(frame).sum() <= 50 for frame in frames)
 
 
