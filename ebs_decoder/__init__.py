@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .acoustic.model import Model
     from .batch import decode_batch
     from .decoding.decoder import Decoder
+    from .decoding.endpointing import Endpointing
     from .decoding.posteriors import Posteriors
     from .grammar import Grammar, Lexicon
     from .lattice import Lattice
@@ -28,6 +29,7 @@ _HOMES = {
     "Model": "acoustic.model",
     "decode_batch": "batch",
     "Decoder": "decoding.decoder",
+    "Endpointing": "decoding.endpointing",
     "Grammar": "grammar",
     "Lexicon": "grammar",
     "Lattice": "lattice",
@@ -43,7 +45,7 @@ __all__ = [
     "DecodeResult",
     "Decoder",
     "Detection",
-    "EbsError",
+    "EbsError", "Endpointing",
     "Grammar",
     "GrammarError",
     "Hypothesis",

@@ -1,6 +1,9 @@
 """``ebs listen``."""
 
+import json
 import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +15,8 @@ from .signals import uninterrupted
 from .terminal import emit, status_line
 
 if TYPE_CHECKING:
-    from ..results import DecodeResult
+    from ..decoding.endpointing import Endpointing
+    from ..decoding.stream import Heard
 
 
 class Encoding(StrEnum):
@@ -26,6 +30,32 @@ class Encoding(StrEnum):
     alaw = "alaw"
 
 
+@dataclass(frozen=True)
+class StreamOptions:
+    """When a result is due."""
+
+    spot: Annotated[bool, Option("--spot", help="Find the grammar's phrases inside other speech.")] = False
+    end_pause: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="The pause that ends a sentence which could go on: 0.8 by default."),
+    ] = None
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="Report no_speech whenever nobody speaks for this long.")
+    ] = None
+    longest: Annotated[
+        float | None, Option(metavar="SECONDS", help="Cut an utterance at this length: 60 by default.")
+    ] = None
+
+    def endpointing(self) -> "Endpointing":
+        from ..decoding.endpointing import Endpointing
+
+        return Endpointing(**self.rules)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        return o.given(end_pause=self.end_pause, timeout=self.timeout, longest=self.longest)
+
+
 def listen(
     *,
     rate: Annotated[
@@ -37,33 +67,60 @@ def listen(
     channels: Annotated[int | None, Option(metavar="N", min=1, help="Of raw PCM: 1 by default.")] = None,
     channel: o.Channel = None,
     vocabulary: o.GrammarOptions,
+    live: StreamOptions,
+    events: Annotated[bool, Option("--events", help="Also print a line as soon as speech starts.")] = False,
     n_best: o.NBest = 1,
     format: o.ReportFormat = o.Report.text,
     decoding: Annotated[o.DecoderOptions, o.Without("lattice_beam")],
 ) -> None:
     """Recognise live audio from standard input: arecord | ebs listen.
 
-    Prints a line at each end of speech. The input is raw PCM, or WAV, whose header is followed.
+    Prints a line at each end of speech. The input is raw PCM, or WAV with its own rate and encoding.
     """
     if sys.stdin is None or sys.stdin.isatty():
         raise OptionError("pipe audio in, as in: arecord -f S16_LE -r 16000 | ebs listen")
-    from ..batch import Request
+    if live.spot and (live.rules or events or n_best > 1):
+        raise OptionError(
+            "--spot finds phrases, not utterances, so --end-pause, --timeout, --longest, --events and "
+            "--n-best do not apply"
+        )
+    from ..decoding.stream import warm_up
     from ..formats import to_json, to_text
+    from ..results import DecodeResult
     from .pcm import PcmReader
 
-    def report(results: "list[DecodeResult]") -> None:
-        for result in results:
-            emit(to_json(result) if format == o.Report.json else to_text(result, ranked=n_best > 1))
+    as_json = format == o.Report.json
 
-    decoder = decoding.load(vocabulary)
-    Request(decoder, n_best).warm_up()  # or the first word would wait for the kernels
+    def report(results: "Iterable[Heard]") -> None:
+        for result in results:
+            if isinstance(result, DecodeResult):
+                emit(to_json(result) if as_json else to_text(result, ranked=n_best > 1))
+            elif as_json:
+                emit(json.dumps(result.to_dict()) + "\n")
+            else:
+                span = f"{result.start:.2f}-{result.end:.2f} s"
+                emit(f"{result.text}\t{span}\tconfidence {result.confidence:.2f}\n")
+
+    def announce(time: float) -> None:
+        record = json.dumps({"event": "speech_start", "start": time})
+        emit((record if as_json else f"(speech_start)\t{time:.2f} s") + "\n")
+
+    endpointing, decoder = live.endpointing(), decoding.load(vocabulary)
+    warm_up(decoder, live.spot)
     pipe: Any = sys.stdin.buffer
     reader = PcmReader(pipe, o.given(rate=rate, encoding=encoding, channels=channels))
-    stream = decoder.stream(reader.layout.rate, n_best=n_best, channel=channel)
+    stream = decoder.stream(
+        reader.layout.rate,
+        n_best=n_best,
+        channel=channel,
+        spot=live.spot,
+        endpointing=endpointing,
+        on_speech=announce if events else None,
+    )
     try:
         for chunk in reader:
             with uninterrupted():  # or the stream could be left half updated
-                report(stream.feed(chunk))
+                report(stream.results(chunk))
                 if sys.stderr.isatty():
                     status_line.show(f"{stream.partial or 'listening'} ...")
     except (KeyboardInterrupt, AudioError):  # Ctrl-C is the usual way to stop; neither may cost the last word

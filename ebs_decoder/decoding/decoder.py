@@ -3,7 +3,7 @@
 import copy
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ from ..results import DecodeResult, SegmentResult
 from ..results.evidence import Evidence
 from ..search import Distinct
 from .alignment import check_fit
+from .endpointing import Endpointing
 from .engine import Engine
 from .inventory import Inventory
 from .posteriors import Posteriors
@@ -143,10 +144,22 @@ class Decoder:
         aligner = Engine(engine.inventory, transcript, engine.max_active)
         return check_fit(aligner.decode(evidence, 1, _name(audio)), engine.inventory.tuning.threshold)
 
-    def stream(self, sample_rate: int, *, n_best: int = 1, channel: int | None = None) -> Stream:
-        """Start decoding live audio. A stream belongs to one thread."""
+    def stream(
+        self,
+        sample_rate: int,
+        *,
+        n_best: int = 1,
+        channel: int | None = None,
+        spot: bool = False,
+        endpointing: Endpointing | None = None,
+        on_speech: Callable[[float], object] | None = None,
+    ) -> Stream:
+        """Start decoding live audio, or with ``spot`` finding phrases in it. A stream belongs to one thread.
+
+        ``on_speech`` is called with the time at which each utterance began, as soon as that is known.
+        """
         check_request(n_best, "words")
-        return Stream(self._model, self._engine, sample_rate, n_best, channel)
+        return Stream(self, sample_rate, n_best, channel, spot, endpointing or Endpointing(), on_speech)
 
     def posteriors(
         self, audio: AudioSource, sample_rate: int | None = None, *, channel: int | None = None

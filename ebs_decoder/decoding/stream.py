@@ -1,126 +1,152 @@
-"""Live audio: the same scoring and search, with a final result at each end of speech."""
+"""Live audio: the same scoring and search as for files, a step at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base.arrays import Floats
-from ..acoustic.blocks import BlockScorer
-from ..acoustic.model import Model
+from .._base.files import StrPath
+from ..acoustic.scorer import Scorer
 from ..audio import SAMPLE_RATE, StreamResampler
-from ..results import DecodeResult
-from ..results.evidence import Evidence
-from ..search import Partial, Search
-from .engine import Engine
+from ..errors import OptionError
+from ..grammar import Grammar
+from ..graphs.dag import check_request
+from ..results import DecodeResult, Detection
+from .backlog import Backlog
+from .endpointing import Endpointing
+from .listeners import Spots, Utterances
 
-#: Decisions fall on this grid of the audio's clock, so chunk sizes cannot move them.
-_TICK_SAMPLES = SAMPLE_RATE // 20
-_SPEECH_SECONDS = 0.05
-_LEAD_IN_SECONDS = 0.5
-END_PAUSE_SECONDS = 0.25  # with a tick and the resampler's delay, a final comes within 0.5 s
-#: How long to wait for the rest of a sentence that the grammar says is unfinished.
-MID_SENTENCE_PAUSE_SECONDS = 1.5
-#: Past this length the briefest pause ends an utterance, and at twice this length it is cut.
-LONG_UTTERANCE_SECONDS = 30.0
+if TYPE_CHECKING:
+    from .decoder import Decoder
+
+Heard: TypeAlias = DecodeResult | Detection
+_BLOCK_SAMPLES = 10 * SAMPLE_RATE
 
 
 class Stream:
-    """Made by ``Decoder.stream``. Times are seconds since the first sample."""
+    """Made by ``Decoder.stream``. Times are seconds since the first sample.
+
+    Results are `DecodeResult`s, or `Detection`s while spotting. They do not depend on the chunks' sizes.
+    """
 
     def __init__(
-        self, model: Model, engine: Engine, sample_rate: int, n_best: int, channel: int | None
+        self,
+        decoder: "Decoder",
+        sample_rate: int,
+        n_best: int,
+        channel: int | None,
+        spot: bool,
+        endpointing: Endpointing,
+        on_speech: Callable[[float], object] | None,
     ) -> None:
-        self._model, self._engine, self._n_best = model, engine, n_best
+        self._decoder, self._n_best, self._spot, self._endpointing = decoder, n_best, spot, endpointing
+        self._on_speech = on_speech
         self._resampler = StreamResampler(sample_rate, channel=channel)
         self._restart()
 
-    def feed(self, chunk: ArrayLike) -> list[DecodeResult]:
-        """Take any number of samples, and return the utterances that they end."""
-        return self._advance(self._resampler.feed(chunk))
+    def feed(self, chunk: ArrayLike) -> list[Heard]:
+        """Take any number of samples, and return the results that they complete."""
+        return list(self.results(chunk))
 
-    def finish(self) -> list[DecodeResult]:
+    def results(self, chunk: ArrayLike) -> Iterator[Heard]:
+        """`feed`, but it stops at each result, so a `switch` applies from there. Read it to its end."""
+        return self._hear(self._resampler.feed(chunk))
+
+    def finish(self) -> list[Heard]:
         """End the audio, and return what was still being said. The next chunk starts again at time 0."""
-        results = self._advance(self._resampler.flush())
-        self._score(self._pending)
-        if self._speech_frames().size:
-            results += self._end_utterance()
-        self._restart()
-        return results
+        return list(self._finish())
+
+    def listen(self, chunks: Iterable[ArrayLike]) -> Iterator[Heard]:
+        """The `results` of each chunk, and then those of `finish`."""
+        for chunk in chunks:
+            yield from self.results(chunk)
+        yield from self._finish()
+
+    def switch(
+        self,
+        grammar: "Decoder | Grammar | StrPath | None" = None,
+        *,
+        spot: bool | None = None,
+        n_best: int | None = None,
+        endpointing: Endpointing | None = None,
+    ) -> None:
+        """Change what is given. It applies to all audio since the last result, and the time-out starts anew.
+
+        A decoder, which must have the stream's model, saves preparing its grammar each time.
+        """
+        if n_best is not None:
+            check_request(n_best, "words")
+        if isinstance(grammar, type(self._decoder)):
+            if not _same_model(grammar, self._decoder):
+                raise OptionError("a stream keeps its model; make the decoder with decoder.with_grammar(...)")
+            self._decoder = grammar
+        elif grammar is not None:
+            self._decoder = self._decoder.with_grammar(grammar)
+        self._spot = self._spot if spot is None else spot
+        self._n_best, self._endpointing = n_best or self._n_best, endpointing or self._endpointing
+        self._listen_anew(self._listener.position)
 
     @property
     def partial(self) -> str:
         """The words of the current utterance so far. They may still change."""
-        found = self._partial() if self._speech_frames().size else None
-        return "" if found is None else " ".join(found.path.words)
+        return self._listener.partial
+
+    @property
+    def speaking(self) -> bool:
+        """Whether an utterance has begun and not yet ended."""
+        return self._listener.speaking
 
     def _restart(self) -> None:
-        self._scorer = BlockScorer(self._model)
-        self._pending = self._loudness = np.empty(0, np.float32)
-        self._rows = np.empty(
-            (0, len(self._model.hierarchy.units)), np.float32
-        )  # this utterance's log posteriors
-        self._first = self._settled = 0  # frames of the stream before the rows, and that will not change
+        model = self._decoder.model
+        self._scorer, self._backlog = Scorer(model), Backlog(len(model.hierarchy.units))
+        self._latest_onset = -1
+        self._listen_anew(0)
 
-    def _advance(self, samples: Floats) -> list[DecodeResult]:
-        pending, results = np.concatenate([self._pending, samples]), []
-        whole = len(pending) - len(pending) % _TICK_SAMPLES
-        self._pending = pending[whole:]
-        for tick in pending[:whole].reshape(-1, _TICK_SAMPLES):
-            self._score(tick)
-            speech = self._speech_frames()
-            if not speech.size:
-                self._drop(len(self._rows) - round(_LEAD_IN_SECONDS / self._model.frame_step))
-            elif self._has_ended((len(self._rows) - 1 - speech[-1]) * self._model.frame_step):
-                results += self._end_utterance()
-        return results
-
-    def _score(self, samples: Floats) -> None:
-        self._scorer.add(samples)
-        rows, loudness, settled = self._scorer.take()
-        kept, past = max(self._settled - self._first, 0), max(self._first - self._settled, 0)
-        self._rows = np.concatenate([self._rows[:kept], rows[past:]])
-        self._loudness = np.concatenate([self._loudness[:kept], loudness[past:]])
-        self._settled += settled
-
-    def _drop(self, frames: int) -> None:
-        frames = max(frames, 0)
-        self._rows, self._loudness, self._first = (
-            self._rows[frames:],
-            self._loudness[frames:],
-            self._first + frames,
+    def _listen_anew(self, since: int) -> None:
+        engine = self._decoder.engine
+        self._listener: Spots | Utterances = (
+            Spots(self._backlog, engine)
+            if self._spot
+            else Utterances(self._backlog, engine, self._n_best, self._endpointing, self._announce, since)
         )
 
-    def _speech_frames(self) -> np.ndarray:
-        """The frames that are more likely speech than silence, or none if they are too few to be a word."""
-        frames = np.flatnonzero(self._rows[:, 0] < np.log(0.5))
-        return frames if len(frames) * self._model.frame_step >= _SPEECH_SECONDS else frames[:0]
+    def _announce(self, onset: int) -> None:
+        if self._on_speech is not None and onset > self._latest_onset:  # a switch hears speech again
+            self._latest_onset = onset
+            self._on_speech(round(onset * self._decoder.model.frame_step, 6))
 
-    def _has_ended(self, pause: float) -> bool:
-        length = len(self._rows) * self._model.frame_step
-        if length >= LONG_UTTERANCE_SECONDS:
-            return pause >= 0.1 or length >= 2 * LONG_UTTERANCE_SECONDS
-        if pause < END_PAUSE_SECONDS:
-            return False
-        found = self._partial()
-        unfinished = (
-            found is not None and not found.final and found.path.words and found.path.pieces["pause"][-1]
-        )
-        return not unfinished or pause >= MID_SENTENCE_PAUSE_SECONDS
+    def _hear(self, samples: Floats) -> Iterator[Heard]:
+        for start in range(0, len(samples), _BLOCK_SAMPLES):
+            frames = self._scorer.step(samples[start : start + _BLOCK_SAMPLES])
+            if len(frames.loudness):
+                self._backlog.add(frames)
+                while (result := self._listener.next()) is not None:
+                    yield result
 
-    def _evidence(self) -> Evidence:
-        end = (self._first + len(self._rows)) * self._model.frame_step
-        return self._engine.inventory.evidence(
-            self._rows.copy(), self._loudness, end, constrained=True, first_frame=self._first
-        )
+    def _finish(self) -> Iterator[Heard]:
+        try:
+            self._backlog.add(self._scorer.finish(self._resampler.flush()))
+            while (result := self._listener.last()) is not None:
+                yield result
+        finally:
+            self._restart()
 
-    def _partial(self) -> Partial | None:
-        engine = self._engine
-        search = Search(
-            engine.graph, beam=engine.inventory.tuning.beam, max_active=engine.max_active, lattice_beam=0
-        )
-        search.step(self._evidence().scores)
-        return search.partial()
 
-    def _end_utterance(self) -> list[DecodeResult]:
-        result = self._engine.decode(self._evidence(), self._n_best, None)
-        self._drop(len(self._rows))
-        return [] if result.status == "no_speech" else [result]
+def warm_up(decoder: "Decoder", spot: bool) -> None:
+    """Load the kernels, or the first word would wait for them."""
+    noise = np.random.default_rng(0).normal(0, 0.01, SAMPLE_RATE // 2)
+    for stream in decoder.stream(SAMPLE_RATE // 2), decoder.stream(SAMPLE_RATE, spot=spot):
+        list(stream.listen([noise]))
+    decoder.decode(noise, SAMPLE_RATE, n_best=2).to_dict()
+    search, units = decoder.engine.begin(), len(decoder.model.hierarchy.units)
+    search.step(decoder.engine.inventory.scores(np.zeros((1, units), np.float32)))
+    search.partial()
+
+
+def _same_model(one: "Decoder", other: "Decoder") -> bool:
+    a, b = one.model, other.model
+    return a is b or (
+        (a.name, a.clip, a.hierarchy) == (b.name, b.clip, b.hierarchy) and np.array_equal(a.platt, b.platt)
+    )

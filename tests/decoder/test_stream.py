@@ -1,51 +1,83 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soxr
 
-from ebs_decoder import Decoder, Grammar
+from ebs_decoder import Decoder, Endpointing, Grammar, OptionError
+from ebs_decoder.search import Search
 
 RATE = 16000
+PROMPT = 0.75  # seconds from the last word of a complete sentence to its result
 
 
-def live(clip, names, gap=0.6):
-    samples = np.concatenate([np.pad(clip(name), (0, round(gap * RATE))) for name in names])
-    return samples + np.random.default_rng(0).normal(0, 3e-4, len(samples))
+@pytest.fixture(scope="module")
+def strings():
+    return Decoder("digit-string")
 
 
-def listen(decoder, samples, rate, size):
+@pytest.fixture(scope="module")
+def said(clip, strings):
+    """Examples cut to their speech, and pauses in seconds, over faint noise."""
+
+    def piece(part):
+        if not isinstance(part, str):
+            return np.zeros(round(part * RATE))
+        loud = np.flatnonzero(np.abs(samples := clip(part)) > 0.01)
+        return samples[loud[0] : loud[-1]]
+
+    def make(*parts):
+        samples = np.concatenate([piece(part) for part in parts])
+        return samples + np.random.default_rng(0).normal(0, 3e-4, len(samples))
+
+    return make
+
+
+def listen(decoder, samples, size=160, rate=RATE, **options):
     """Each final result, with the audio time at which it came."""
-    stream, heard = decoder.stream(rate), []
+    stream, heard = decoder.stream(rate, **options), []
     for start in range(0, len(samples), size):
         heard += [(result, (start + size) / rate) for result in stream.feed(samples[start : start + size])]
     return heard + [(result, None) for result in stream.finish()]
 
 
+def texts(decoder, samples, **options):
+    return [result.text for result, _ in listen(decoder, samples, 1600, **options)]
+
+
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
-def test_finals_are_prompt_and_do_not_depend_on_chunk_size(decoder, clip, rate):
-    names = ["seven", "two", "banana", "eight", "six"]
-    samples = soxr.resample(live(clip, names), RATE, rate)
-    heard = listen(decoder, samples, rate, rate // 100)
-    assert [result.text for result, _ in heard] == [None if name == "banana" else name for name in names]
-    assert all(time - result.hypotheses[0].words[-1].end <= 0.5 for result, time in heard if result.text)
+def test_finals_are_prompt_and_do_not_depend_on_chunk_size(decoder, said, rate):
+    samples = soxr.resample(
+        said(0.3, "seven", 0.5, "two", 1, "banana", 1, "eight", 0.5, "six", 1), RATE, rate
+    )
+    heard = listen(decoder, samples, rate // 100, rate)
+    results = [result for result, _ in heard]
+    assert [result.text for result in results] == ["seven", "two", None, "eight", "six"]
+    assert max(time - result.end for result, time in heard if result.text) <= PROMPT
     for size in (37, 4096, len(samples)):
-        assert [result for result, _ in listen(decoder, samples, rate, size)] == [
-            result for result, _ in heard
-        ]
+        assert [result for result, _ in listen(decoder, samples, size, rate)] == results
 
 
-def test_a_stream_gives_the_words_and_times_of_the_file(clip):
-    decoder, samples = Decoder("digit-string"), live(clip, ["digit-string", "three", "digit-string"], gap=2)
-    streamed = [
-        word for result, _ in listen(decoder, samples, RATE, 999) for word in result.hypotheses[0].words
-    ]
-    assert [word[:3] for word in streamed] == [
-        word[:3] for word in decoder.decode(samples, RATE).hypotheses[0].words
-    ]
+def test_a_stream_gives_the_words_and_times_of_the_file(strings, said):
+    samples = said(0.3, "digit-string", 2, "three", 2, "digit-string", 1)
+    streamed = [word for result, _ in listen(strings, samples, 999) for word in result.hypotheses[0].words]
+    whole = strings.decode(samples, RATE).hypotheses[0].words
+    assert [word[:3] for word in streamed] == [word[:3] for word in whole]
 
 
-def test_partial_results_grow_and_finish_flushes(clip):
-    stream, samples, partials = Decoder("digit-string").stream(RATE), clip("digit-string"), []
-    for chunk in np.array_split(samples, 20):
+def test_each_frame_is_searched_once_and_silence_never(strings, said, monkeypatch):
+    counts, step = [], Search.step
+    monkeypatch.setattr(Search, "step", lambda self, scores: (counts.append(len(scores)), step(self, scores)))
+    stream, speech = strings.stream(RATE), said("digit-string")
+    for chunk in np.array_split(said(5, "digit-string", 5), 600):
+        stream.feed(chunk)
+        _ = stream.partial
+    assert len(speech) / 160 < sum(counts) < len(speech) / 160 + 140
+
+
+def test_partial_results_grow_and_finish_flushes(strings, clip):
+    stream, partials = strings.stream(RATE), []
+    for chunk in np.array_split(clip("digit-string"), 20):
         assert stream.feed(chunk) == []
         partials.append(stream.partial)
     assert partials[0] == ""
@@ -54,11 +86,109 @@ def test_partial_results_grow_and_finish_flushes(clip):
     assert (stream.partial, stream.finish()) == ("", [])
 
 
-def test_a_pause_inside_a_phrase_does_not_end_it(clip):
-    decoder = Decoder(Grammar.from_words(["three four", "one two"]))
-    heard = listen(decoder, live(clip, ["three", "four"], gap=0.5), RATE, 1600)
-    assert [result.text for result, _ in heard] == ["three four"]
+def test_a_number_in_groups_comes_back_whole(strings, said):
+    samples = said(0.3, "five", "six", 0.55, "six", "one", 0.55, "seven", "eight", 1.5)
+    assert texts(strings, samples) == ["five six six one seven eight"]
+    assert texts(strings, samples, endpointing=Endpointing(end_pause=0.4)) == [
+        "five six",
+        "six one",
+        "seven eight",
+    ]
+
+
+def test_the_pause_depends_on_what_could_follow(said):
+    decoder = Decoder(Grammar.from_words(["three four", "one", "one two"]))
+    heard = listen(decoder, said(0.3, "three", 1.2, "four", 1, "one", 0.5, "two", 1, "one", 2))
+    assert [result.text for result, _ in heard] == ["three four", "one two", "one"]
+    delays = [time - result.end for result, time in heard]
+    assert max(delays[:2]) <= PROMPT < 0.8 < delays[2] < 0.7 + PROMPT
+
+
+def test_an_unfinished_sentence_is_no_match_and_has_times(said):
+    [(result, time)] = listen(Decoder(Grammar.from_words(["three four five"])), said(1, "three", 3))
+    assert result.status == "no_match"
+    assert [result.start, result.end] == pytest.approx([1, 1 + len(said("three")) / RATE], abs=0.12)
+    assert (result.to_dict()["start"], time is None) == (result.start, False)
+
+
+def test_a_timeout_counts_from_the_last_result(decoder, said):
+    samples = said(2.5, "seven", 1.7)
+    results = [result for result, _ in listen(decoder, samples, endpointing=Endpointing(timeout=1))]
+    assert [result.status for result in results] == ["no_speech", "no_speech", "ok", "no_speech"]
+    assert [(result.start, result.end) for result in results[:2]] == [(0, 1), (1, 2)]
+    assert results[3].start >= results[2].end
+    assert results[3].end - results[3].start == pytest.approx(1)
+    assert list(decoder.stream(RATE, endpointing=Endpointing(timeout=1)).listen([samples])) == results
+
+
+def test_a_long_utterance_is_cut_in_a_pause_and_loses_no_word(strings, said):
+    results = texts(strings, said(*12 * ["seven", 0.25]), endpointing=Endpointing(longest=4))
+    assert len(results) > 1
+    assert " ".join(results).split() == 12 * ["seven"]
+
+
+def test_speech_with_no_pause_is_cut_too(strings, said):
+    heard = listen(strings, said(*4 * ["sentence"]), 1600, endpointing=Endpointing(longest=2))
+    assert len(heard) >= 4
+    assert max(result.end - result.start for result, _ in heard) <= 2
+
+
+def test_the_start_of_speech_is_announced_at_once(strings, said):
+    starts, speaking = [], []
+    stream = strings.stream(RATE, on_speech=starts.append)
+    for chunk in said(1, "digit-string", 2)[: 4 * RATE].reshape(-1, 1600):
+        stream.feed(chunk)
+        speaking.append(stream.speaking)
+        stream.switch(n_best=2)
+    assert starts == [pytest.approx(1, abs=0.15)]
+    assert 1 <= speaking.index(True) / 10 <= 1.1 + PROMPT
+
+
+@pytest.mark.parametrize("size", [160, 5 * RATE])
+def test_a_change_of_grammar_loses_no_audio(strings, said, size):
+    samples, stream, heard = said(0.3, "yes", 0.25, "digit-string", 1), Decoder("yes-no").stream(RATE), []
+    for result in stream.listen(samples[start : start + size] for start in range(0, len(samples), size)):
+        heard.append(result.text)
+        stream.switch(strings)
+    assert heard == ["yes", "four one five nine two"]
+
+
+def test_a_late_change_of_grammar_covers_the_words_already_said(said):
+    samples, stream = said(0.3, "digit-string"), Decoder("yes-no").stream(RATE)
+    assert stream.feed(samples[:RATE]) == []
+    stream.switch("digit-string")
+    assert [result.text for result in stream.listen([samples[RATE:]])] == ["four one five nine two"]
 
 
 def test_noise_alone_gives_nothing(decoder):
-    assert listen(decoder, np.random.default_rng(0).normal(0, 0.05, 5 * RATE), RATE, 1600) == []
+    starts = []
+    assert (
+        listen(decoder, np.random.default_rng(0).normal(0, 0.05, 5 * RATE), 1600, on_speech=starts.append)
+        == []
+    )
+    assert starts == []
+
+
+def test_memory_does_not_grow(decoder, said):
+    stream, samples, sizes = decoder.stream(RATE), said("seven", 1, "sentence", 6), []
+    stream.feed(samples)
+    tracemalloc.start()
+    for _ in range(24):
+        stream.feed(samples)
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert min(sizes[-6:]) < max(sizes[:6]) + 50_000
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"end_pause": 0}, {"timeout": -1}, {"longest": float("nan")}, {"end_pause": None}, {"timeout": "3"}],
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(OptionError, match=next(iter(setting))):
+        Endpointing(**setting)
+
+
+def test_a_stream_keeps_its_model(decoder):
+    with pytest.raises(OptionError, match="model"):
+        decoder.stream(RATE).switch(Decoder("digit-classes", "paper"))
