@@ -8,6 +8,7 @@ from .bundled import BUNDLED
 from .grammar import Grammar, GrammarSize
 from .lexicon import Guess, Lexicon, Pronunciation
 from .notices import GrammarWarning, GuessWarning
+from .untrusted import compile_untrusted
 
 __all__ = [
     "BUNDLED",
@@ -19,4 +20,5 @@ __all__ = [
     "Lexicon",
     "Pronunciation",
     "WordGraph",
+    "compile_untrusted",
 ]

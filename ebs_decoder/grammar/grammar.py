@@ -16,9 +16,10 @@ from .compile.compiler import Compiled, compile_tokens
 from .lexicon import Guess, Lexicon, LexiconSource
 from .readers.fst import Level, compile_pynini
 from .readers.word_list import alternatives, split_entries, word_list
-from .sources import read_file
+from .sources import compile_rules, read_source
 from .storage import SUFFIX, read_grammar, write_grammar
 from .text import fold
+from .values import Interpreter, Meaning, plain_value
 
 if TYPE_CHECKING:
     import pynini
@@ -45,6 +46,7 @@ class Grammar:
     word_graph: WordGraph
     guesses: tuple[Guess, ...] = ()
     lm_weight: float | None = None  # None unless it is an n-gram model
+    interpreter: Interpreter | None = None  # None unless it was made from rules
 
     @classmethod
     def load(
@@ -57,9 +59,9 @@ class Grammar:
         level: Level | None = None,
         lm_weight: float | None = None,
     ) -> "Grammar":
-        """Load a bundled grammar by its name, or a file by its suffix.
+        """Load a bundled or ``builtin:`` grammar by its name, or a file by its suffix.
 
-        ``rule`` picks one JSGF rule in place of all the public ones. ``level`` is as for `from_fst`.
+        ``rule`` picks one rule in place of the root or the public ones. ``level`` is as for `from_fst`.
         ``lm_weight`` multiplies the log probabilities of an ARPA file.
         """
         if not isinstance(source, str | os.PathLike):
@@ -69,11 +71,11 @@ class Grammar:
             )
         name = os.fspath(source)
         if name not in BUNDLED:
-            return cls(*read_file(Path(name), lexicon, guess, rule, level, lm_weight))
+            return cls(*read_source(name, lexicon, guess, rule, level, lm_weight))
         if all(option is None for option in (lexicon, rule, level, lm_weight)):
             return cls(*read_grammar(compiled_path(name)))
         path, own = source_of(name)
-        return cls(*read_file(path, own | Lexicon(lexicon), guess, rule, level, lm_weight))
+        return cls(*read_source(str(path), own | Lexicon(lexicon), guess, rule, level, lm_weight))
 
     @classmethod
     def from_words(
@@ -102,12 +104,18 @@ class Grammar:
         lexicon: LexiconSource = None,
         guess: bool = True,
         rule: str | None = None,
-        folder: StrPath = ".",
+        folder: StrPath | None = ".",
     ) -> "Grammar":
-        """JSGF 1.0, whose header may be left out. Imports are looked for in ``folder``."""
-        from .readers.jsgf import read_jsgf
+        """JSGF 1.0, whose header may be left out, or SRGS 1.0 in XML or ABNF: the text shows which.
 
-        return cls(*compile_tokens(read_jsgf(text, Path(folder), rule), Lexicon(lexicon, guess=guess)))
+        Other files are looked for in ``folder``. If that is None, referring to one is an error.
+        """
+        from .rules import read_rule_text
+
+        rules = read_rule_text(text, None if folder is None else Path(folder), rule)
+        return cls(*compile_rules(rules, Lexicon(lexicon, guess=guess)))
+
+    from_srgs = from_jsgf
 
     @classmethod
     def from_fst(
@@ -145,6 +153,13 @@ class Grammar:
         """The natural-log weight of a sentence, in any letter case, or None if it is not in the grammar."""
         sentence = words.split() if isinstance(words, str) else words
         return self.word_graph.sentence_weight(map(self._as_listed, sentence))
+
+    def interpret(self, words: str | Iterable[str]) -> Meaning:
+        """A sentence's value, and the values of the rules that it goes through. With no rules, its words."""
+        sentence = words.split() if isinstance(words, str) else list(words)
+        if self.interpreter is None:
+            return plain_value(sentence)
+        return self.interpreter.interpret(list(map(fold, sentence)))
 
     def _as_listed(self, word: str) -> str:
         folded = fold(word)

@@ -9,7 +9,6 @@ from contextvars import ContextVar
 from ..errors import GrammarError
 
 MAX_FILE_BYTES = 32 << 20
-MAX_RULE_CHARACTERS = 2_000_000  # of one JSGF or SRGS text
 MAX_NESTING = 100  # brackets and rule references inside one another
 MAX_WORD_ARCS = 500_000  # of the word graph, at every step of its making
 MAX_NGRAMS = 500_000

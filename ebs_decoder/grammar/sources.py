@@ -1,6 +1,7 @@
 """Telling the kinds of grammar file apart, and sending each to its reader."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import GrammarError
 from .bundled import BUNDLED
@@ -16,11 +17,14 @@ from .readers.word_list import alternatives, read_word_list
 from .storage import SUFFIX, read_grammar
 from .text import read_text
 
+if TYPE_CHECKING:
+    from .rules import Network
+
 LM_WEIGHT = 1.0
 _SUFFIXES = {
     "word list": (".txt", ".kws", ".list"),
     "lexicon": (".dict", ".dic"),
-    "rules": (".gram", ".jsgf"),
+    "rules": (".gram", ".jsgf", ".grxml", ".xml", ".abnf", ".srgs", ".grm"),
     "FSG": (".fsg",),
     "FST": (".fst", ".fsa", ".att"),
     "n-grams": (".arpa", ".lm", ".gz"),
@@ -29,24 +33,27 @@ _SUFFIXES = {
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes}
 
 
-def read_file(
-    path: Path,
+def read_source(
+    name: str,
     lexicon: LexiconSource,
     guess: bool,
     rule: str | None,
     level: Level | None,
     lm_weight: float | None,
 ) -> Compiled:
-    kind = _KINDS.get(path.suffix.lower())
+    """``name`` is a file, or a built-in grammar."""
+    path = Path(name)
+    kind = "rules" if name.lower().startswith("builtin:") else _KINDS.get(path.suffix.lower())
     if kind is None:
         raise GrammarError(
-            f"{path}: a grammar is one of {', '.join(BUNDLED)}, or a file ending in {', '.join(_KINDS)}"
+            f"{path}: a grammar is one of {', '.join(BUNDLED)}, builtin:NAME, "
+            f"or a file ending in {', '.join(_KINDS)}"
         )
     text = read_text(path) if kind in ("word list", "FSG", "n-grams") else ""
     if kind == "word list":
         kind = _kind_of_txt(path, text)
     if rule is not None and kind != "rules":
-        raise GrammarError(f"{path}: only a JSGF grammar has rules to choose from")
+        raise GrammarError(f"{path}: only a JSGF or SRGS grammar has rules to choose from")
     if level not in (None, "words") and kind != "FST":
         raise GrammarError(f"{path}: only an FST has a level; give phones or classes in a lexicon")
     if lm_weight is not None and kind != "n-grams":
@@ -61,15 +68,20 @@ def read_file(
     if kind == "n-grams":
         return _compile_ngrams(text, str(path), lexicon, LM_WEIGHT if lm_weight is None else lm_weight)
     if kind == "rules":
-        from .readers.jsgf import read_jsgf_file
+        from .rules import read_rule_file
 
-        return compile_tokens(read_jsgf_file(path, rule), lexicon)
+        return compile_rules(read_rule_file(name, rule), lexicon)
     if kind == "lexicon":
         own = Lexicon(path)
         return compile_tokens(
             alternatives([(str(path), word) for word in own.own_words], str(path)), own | lexicon
         )
     return compile_tokens((read_fsg if kind == "FSG" else read_word_list)(text, str(path)), lexicon)
+
+
+def compile_rules(rules: "Network", lexicon: Lexicon) -> Compiled:
+    words, vocabulary, interpreter = rules.resolve(lexicon)
+    return compile_words(words, vocabulary)._replace(interpreter=interpreter)
 
 
 def _kind_of_txt(path: Path, text: str) -> str:
@@ -80,7 +92,7 @@ def _kind_of_txt(path: Path, text: str) -> str:
         raise too_large(str(path), MAX_WORD_ARCS, "lines")
     if path.name.lower().endswith(".fst.txt") or looks_like_att(text):
         return "FST"
-    if text.lstrip().startswith("#JSGF"):
+    if text.lstrip().startswith(("#JSGF", "#ABNF", "<?xml", "<grammar")):
         return "rules"
     return "lexicon" if looks_like_lexicon(text) else "word list"
 

@@ -17,6 +17,7 @@ from ..phonetics import SILENCE, SYMBOLS
 from .compile.compiler import Compiled
 from .compile.epsilon import after_a_cycle
 from .lexicon import Guess
+from .values import Interpreter
 
 SUFFIX = ".ebsg"
 _KIND, _VERSION = "grammar", 2
@@ -41,6 +42,7 @@ def write_grammar(path: StrPath, grammar: Compiled) -> None:
         "tags": graph.tags,
         "guesses": grammar.guesses,
         "lm_weight": grammar.lm_weight,
+        "rules": grammar.interpreter and grammar.interpreter.to_json(),
     }
     write_archive(path, _KIND, _VERSION, header, arrays)
 
@@ -68,8 +70,9 @@ def read_grammar(path: StrPath) -> Compiled:
             {symbols[i] for i in set(graph.symbol[graph.pause].tolist())} <= {SILENCE}, "a pause with a sound"
         )
         guesses = tuple(_guess(*fields) for fields in header.get("guesses", ()))
-        lm_weight = header.get("lm_weight")
-        return Compiled(graph, word_graph, guesses, None if lm_weight is None else float(lm_weight))
+        lm_weight = None if header.get("lm_weight") is None else float(header["lm_weight"])
+        interpreter = Interpreter.from_json(header["rules"]) if header.get("rules") else None
+        return Compiled(graph, word_graph, guesses, lm_weight, interpreter)
 
 
 def _guess(word: Any, ways: Any, near: Any) -> Guess:

@@ -98,7 +98,7 @@ def test_drawings_escape_their_labels():
     [
         ("digit", {}, "one of digits, .*ending in .txt"),
         ("missing.gram", {}, "missing.gram: No such file"),
-        ("digits", {"rule": "x"}, "only a JSGF grammar has rules"),
+        ("digits", {"rule": "x"}, "only a JSGF or SRGS grammar has rules"),
         ("digits", {"level": "phones"}, "only an FST has a level"),
         ("saved.ebsg", {"lexicon": {"a": "EY"}}, "compiled in"),
     ],

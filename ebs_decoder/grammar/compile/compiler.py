@@ -14,6 +14,7 @@ from ...phonetics import SYMBOLS
 from ..automaton import Automaton
 from ..lexicon import Guess, Lexicon
 from ..lexicon.vocabulary import Vocabulary, read_tokens
+from ..values import Interpreter
 from .epsilon import Tagged, searchable
 from .optimize import optimize_words
 from .spelling import add_pauses, spell
@@ -26,6 +27,7 @@ class Compiled(NamedTuple):
     word_graph: WordGraph
     guesses: tuple[Guess, ...] = ()
     lm_weight: float | None = None
+    interpreter: Interpreter | None = None
 
 
 def compile_tokens(tokens: Automaton, lexicon: Lexicon, *, transcript: bool = False) -> Compiled:

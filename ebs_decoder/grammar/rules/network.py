@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..automaton import Automaton, Tag, Transition
+from ..compile.compiler import resolve
 from ..lexicon import Lexicon
-from ..lexicon.tokens import resolve_tokens
+from ..lexicon.vocabulary import Vocabulary
 from ..limits import too_large
 from ..values import Interpreter
 from ..values.steps import ENTRY, EXIT, Action, Call, Step
@@ -18,9 +19,9 @@ class Network:
     tokens: Automaton  # of tokens as typed, and of steps
     uses: dict[Call, Use]
 
-    def resolve(self, lexicon: Lexicon) -> tuple[Automaton, Interpreter]:
+    def resolve(self, lexicon: Lexicon) -> tuple[Automaton, Vocabulary, Interpreter]:
         """The words and tags of every sentence, for the compiler, and what gives the sentences' values."""
-        words = resolve_tokens(self.tokens, lexicon)
+        words, vocabulary = resolve(self.tokens, lexicon)
         steps: dict[Step, int] = {}
         arcs = [
             (
@@ -31,7 +32,7 @@ class Network:
             )
             for source, target, label, weight in words.arcs
         ]
-        return self.written_out(words), Interpreter(arcs, list(steps))
+        return self.written_out(words), vocabulary, Interpreter(arcs, list(steps))
 
     def written_out(self, network: Automaton) -> Automaton:
         result = Automaton(network.name, states=2, final={EXIT: 0.0}, places=network.places)
