@@ -53,7 +53,7 @@ def trigram(sentences: Iterable[Words], words: int = 5000, ngrams: int = 200_000
             following[gram[:-1]][gram] = count
         for history, grams in following.items():
             total = sum(grams.values())
-            own = {gram: (n - DISCOUNT) / total for gram, n in grams.items() if len(gram) == 2 or gram in kept}
+            own = {g: (n - DISCOUNT) / total for g, n in grams.items() if len(g) == 2 or g in kept}
             back_off[history] = 1 - sum(own.values())
             chance |= {gram: share + back_off[history] * chance[gram[1:]] for gram, share in own.items()}
     sections = [sorted(gram for gram in chance if len(gram) == n) for n in (1, 2, 3)]
@@ -124,7 +124,8 @@ def rows(speech: Path, every: int, folder: Path) -> Iterator[tuple[object, ...]]
         theirs = race(lambda clip, peer=peer: peer(clip.samples, clip.rate), clips)
         yield (
             name, f"{path.read_text(encoding='utf-8').count(chr(10) + '-'):,}", *costs[name],
-            f"{ours[0]:.1f}", f"{theirs[0]:.1f}", f"{ours[1]:.1f}", f"{theirs[1]:.1f}", f"{theirs[1] / ours[1]:.1f}",
+            f"{ours[0]:.1f}", f"{theirs[0]:.1f}", f"{ours[1]:.1f}", f"{theirs[1]:.1f}",
+            f"{theirs[1] / ours[1]:.1f}",
             f"{sum(abs(gap) < 0.01 for gap in gaps)} of {len(gaps)}; gaps {min(gaps):.3f} to {max(gaps):.3f}",
         )  # fmt: skip
 

@@ -19,6 +19,8 @@ SAMPLES = {
     "g.fsg": b"FSG_BEGIN g\nN 3\nS 0\nF 2\nT 0 1 0.5 one\nT 1 2 1\nT 1 0 0.1 two\nFSG_END\n",
     "g.att": b"0 1 N no 0.5\n1 2 OW <eps>\n2 0 <eps> <eps> 1\n0 2 OW oh\n2 0.25\n",
     "g.fsa": b"0 1 one 0.5\n1 2 two\n2 0 <eps> 1\n2\n",
+    "g.arpa": b"\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n\\1-grams:\n-99 <s> -1\n-1 </s>\n-1 one -0.5\n-2 , 0\n"
+    b"\\2-grams:\n-1 <s> one -1\n-0.5 one ,\n\\3-grams:\n-1 <s> one </s>\n\\end\\\n",
     "g.dict": b"one 0.5 W AH1 N\none(2) SIL-SC-V-SC # note\ntwo T UW\n",
 }
 PIECES = [
@@ -76,7 +78,7 @@ def test_fuzz(name, tmp_path, monkeypatch):
 
 def rewritten(path, version=2, **changes):
     with read_archive(compiled_path("commands"), "grammar", 2, GrammarError) as (header, arrays):
-        header = {key: changes.get(key, header[key]) for key in ("symbols", "words", "tags")}
+        header = {key: changes.get(key, header[key]) for key in header.keys() - {"format", "version"}}
         arrays = {key: changes.get(key, np.copy)(array) for key, array in arrays.items()}
     write_archive(path, "grammar", version, header, arrays)
     return path
@@ -111,6 +113,12 @@ INDICES = [
         {"symbols": ["XX"] * 45},
         {"words": list(range(16))},
         {"tags": ["go"] * 20},
+        {"symbol": lambda array: np.full_like(array, -1)},
+        {"word_graph.word": lambda array: np.full_like(array, -1), "word_graph.target": np.zeros_like},
+        {"guesses": [["go", [], []]]},
+        {"guesses": [[1, [["G OW1", 1]], []]]},
+        {"lm_weight": "much"},
+        {"rules": {"arcs": [[0, 1, 5, 0]], "steps": []}},
     ],
 )
 def test_every_stored_field_is_checked(tmp_path, changes):

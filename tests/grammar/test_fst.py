@@ -178,8 +178,11 @@ FSG_END
 """
 
 
-def test_fsg(load, language):
-    assert language(load("g.fsg", FSG)) == pytest.approx({"one": math.log(0.5), "zero": math.log(0.25)})
+@pytest.mark.parametrize(
+    "text", [FSG, FSG + "T 2 0 1 two\nF 2\nnotes", "T 2 0 1 two\nS is the start\n" + FSG]
+)
+def test_fsg(load, language, text):
+    assert language(load("g.fsg", text)) == pytest.approx({"one": math.log(0.5), "zero": math.log(0.25)})
 
 
 @pytest.mark.parametrize(

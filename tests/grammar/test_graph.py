@@ -16,10 +16,34 @@ from ebs_decoder.phonetics import PHONE_CLASSES
 
 
 @pytest.mark.parametrize("make", [lambda text, **o: Grammar.from_words([text], **o), Grammar.from_transcript])
-def test_each_choice_of_pauses_is_one_path(paths, make):
+def test_each_choice_of_pauses_is_one_path(paths, make, both_ways):
     grammar = make("a b", lexicon={"a": "EY", "b": "B IY"})
     expected = [f"{x}EY| {y}B IY|{z}" for x in ("", "_ ") for y in ("", "_ ") for z in ("", " _")]
     assert sorted(path.sounds for path in paths(grammar, pauses=True)) == sorted(expected)
+
+
+def test_arcs_that_take_no_time_add_no_pauses(paths, both_ways):
+    grammar = Grammar.from_jsgf("public <s> = [a] [b];", lexicon={"a": "EY", "b": "IY"})
+    found = [path.sounds for path in paths(grammar, pauses=True) if path.text == "b"]
+    assert sorted(found) == ["IY|", "IY| _", "_ IY|", "_ IY| _"]
+
+
+@pytest.mark.parametrize(
+    ("body", "tags"),
+    [
+        ("(<NULL> {a} one)+ {b}", {"one": [("a", "b")], "one one": [("a", "a"), ("b",)]}),
+        ("<NULL> {a} [one {b}]", {"": [], "one": [("a", "b")]}),
+        ("one (/1/ <NULL> {a} | /2/ <NULL> {b}) two", {"one two": [("b",)]}),
+        ("one ([two] {a})+", {"one": [("a",)], "one two": [("a",)]}),
+    ],
+)
+def test_tags_leave_the_arcs_that_take_no_time(paths, both_ways, body, tags):
+    best = {}
+    for path in sorted(
+        paths(Grammar.from_jsgf(f"public <s> = {body};"), 2), key=lambda p: (p.weight, -len(p.tags))
+    ):
+        best[path.text] = [run for _, run in path.tags]
+    assert best == tags
 
 
 def test_the_empty_sentence_is_silence(paths):
@@ -111,6 +135,12 @@ def test_options_are_never_ignored(source, options, message):
 def test_saving_never_overwrites_a_source(tmp_path):
     with pytest.raises(GrammarError, match=r"must end in \.ebsg"):
         Grammar.load("digits").save(tmp_path / "words.txt")
+
+
+@pytest.mark.parametrize("name", ["g.txt", "g.fsg", "g.att"])
+def test_too_many_lines(load, name):
+    with pytest.raises(GrammarError, match="limit of 500,000 lines"):
+        load(name, "0 1 go\n" * 500_001)
 
 
 def test_too_many_phones():

@@ -28,8 +28,8 @@ def read_arpa(text: str, name: str, weight: float) -> Automaton:
     model = _parse(text, name)
     scale = weight * math.log(10)
     tokens = Automaton(name, limit=2 * MAX_NGRAMS)
-    histories = dict.fromkeys([(), *(words[:-1] for words in model)])
-    start = (START,) if (START,) in histories else ()
+    start = (START,) if (START,) in model else ()
+    histories = dict.fromkeys([start, (), *(words[:-1] for words in model)])
     states = {history: tokens.add_state() if history != start else 0 for history in histories}
 
     def add(source: int, label: str | None, log10: float, history: Words) -> None:
