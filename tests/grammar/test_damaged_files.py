@@ -19,7 +19,8 @@ SAMPLES = {
     "g.fsg": b"FSG_BEGIN g\nN 3\nS 0\nF 2\nT 0 1 0.5 one\nT 1 2 1\nT 1 0 0.1 two\nFSG_END\n",
     "g.att": b"0 1 N no 0.5\n1 2 OW <eps>\n2 0 <eps> <eps> 1\n0 2 OW oh\n2 0.25\n",
     "g.fsa": b"0 1 one 0.5\n1 2 two\n2 0 <eps> 1\n2\n",
-    "g.arpa": b"\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n\\1-grams:\n-99 <s> -1\n-1 </s>\n-1 one -0.5\n-2 , 0\n"
+    "g.arpa": b"\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n"
+    b"\\1-grams:\n-99 <s> -1\n-1 </s>\n-1 one -0.5\n-2 , 0\n"
     b"\\2-grams:\n-1 <s> one -1\n-0.5 one ,\n\\3-grams:\n-1 <s> one </s>\n\\end\\\n",
     "g.dict": b"one 0.5 W AH1 N\none(2) SIL-SC-V-SC # note\ntwo T UW\n",
 }

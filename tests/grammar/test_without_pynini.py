@@ -27,7 +27,7 @@ def test_the_same_results_both_ways(load, clip, monkeypatch, name):
     monkeypatch.setitem(sys.modules, "pynini", None)
     plain = load(name, SOURCES[name])
     assert plain.words == optimised.words
-    assert plain.size.arcs > optimised.size.arcs
+    assert plain.size.states > optimised.size.states
 
     small, large = (
         Decoder(grammar, threshold=0).decode(clip("digit-string"), 16000, n_best=2)
