@@ -41,7 +41,7 @@ ARC = record(
 )
 #: The best way to a node with one string. ``string`` is a 64-bit hash, and ``label`` its last class.
 PREFIX = record(string="u8", regret="f8", label="i4", arc="i4", before="i4")
-NODE = record(slack="f8", first="i4", stop="i4", arc="i4")  # its range of prefixes, and its best arc
+NODE = record(first="i4", stop="i4", arc="i4")  # its range of prefixes, and its best arc
 CURSOR = record(regret="f8", arc="i4", prefix="i4")
 SEEN = record(string="u8", node="i8")
 CLASS_SLOTS = 8
@@ -87,13 +87,14 @@ class Ranking:
 def rank(arcs: Array, node_count: int, n: int, distinct: Distinct, beam: float) -> Ranking:
     """The best ``n`` distinct strings among the paths within ``beam`` of the best, exactly."""
     kind = KINDS.index(distinct)
-    nodes, cursors = np.empty(node_count, NODE), np.empty(len(arcs), CURSOR)
+    behind = slack([arcs], node_count)
+    nodes, cursors = np.zeros(node_count, NODE), np.empty(len(arcs), CURSOR)
     seen = np.empty(4 << int(n if kind == WORDS else 5 * n).bit_length(), SEEN)
     capacity = min(MAX_PREFIXES, 1024 + len(arcs) * min(n, 32))
     while True:
         prefixes = np.empty(capacity, PREFIX)
         tally = np.empty(CLASS_SLOTS, np.int64)
-        first, stop = _rank(arcs, nodes, prefixes, cursors, seen, tally, int(n), kind, float(beam))
+        first, stop = _rank(arcs, behind, nodes, prefixes, cursors, seen, tally, int(n), kind, float(beam))
         if first >= 0:
             return Ranking(arcs, nodes, prefixes, first, min(stop, first + n))
         if capacity == MAX_PREFIXES:
@@ -109,27 +110,26 @@ def widen(beam: float, found: int, n: int) -> float:
     return beam * min(2.5, 1.1 * math.log(n + 1) / math.log(found + 1))
 
 
-def slack(arcs: Array, node_count: int) -> Array:
-    """NODE records whose ``slack`` is how far the best path through each is behind the best of all."""
-    nodes = np.empty(node_count, NODE)
-    _slack(arcs, nodes)
+def slack(parts: list[Array], node_count: int) -> Array:
+    """How far the best path through each node is behind the best of all. ``parts`` hold the arcs in order."""
+    nodes = np.full(node_count, np.inf)
+    nodes[END] = 0
+    for arcs in parts:
+        _slack(arcs, nodes)
     return nodes
 
 
 @kernel(_nrt=False)
-def _slack(arcs: Array, nodes: Array) -> None:
-    for v in range(len(nodes)):
-        nodes[v].slack, nodes[v].first, nodes[v].stop = np.inf, 0, 0
-    nodes[END].slack = 0
+def _slack(arcs: Array, slack: Array) -> None:
     for a in range(len(arcs)):
-        slack = nodes[arcs[a].head].slack + arcs[a].regret
-        if slack < nodes[arcs[a].tail].slack:
-            nodes[arcs[a].tail].slack = slack
+        behind = slack[arcs[a].head] + arcs[a].regret
+        if behind < slack[arcs[a].tail]:
+            slack[arcs[a].tail] = behind
 
 
 @kernel(_nrt=False)
 def _rank(
-    arcs: Array, nodes: Array, prefixes: Array, cursors: Array, seen: Array, tally: Array,
+    arcs: Array, slack: Array, nodes: Array, prefixes: Array, cursors: Array, seen: Array, tally: Array,
     n: int, kind: int, beam: float,
 ) -> tuple[int, int]:  # fmt: skip
     """Give each node its best distinct prefixes, by merging those of its tails. Returns the end's range.
@@ -137,7 +137,6 @@ def _rank(
     Prefixes that end in the same class stay distinct whatever follows. So a node needs ``n`` for each class,
     and once it has them, no worse path can be among the best ``n``: the beam closes.
     """
-    _slack(arcs, nodes)
     for i in range(len(seen)):
         seen[i].node = NONE
     mask = np.uint64(len(seen) - 1)
@@ -149,10 +148,10 @@ def _rank(
     while a >= 0:
         head = arcs[a].head
         node = nodes[head]
-        room, waiting = beam - node.slack, 0
+        room, waiting = beam - slack[head], 0
         while a >= 0 and arcs[a].head == head:
             tail = nodes[arcs[a].tail]
-            if node.slack < np.inf and tail.stop > tail.first and arcs[a].regret <= room:
+            if slack[head] < np.inf and tail.stop > tail.first and arcs[a].regret <= room:
                 cursor = cursors[waiting]
                 cursor.regret, cursor.arc, cursor.prefix = arcs[a].regret, a, tail.first
                 waiting += 1
@@ -202,8 +201,8 @@ def _rank(
                 tally[label + 1] += 1
                 if tally[label + 1] == n:
                     room = cursor.regret
-                    if node.slack + room + 1e-9 < beam:
-                        beam = node.slack + room + 1e-9
+                    if slack[head] + room + 1e-9 < beam:
+                        beam = slack[head] + room + 1e-9
             cursor.prefix += 1
             in_order = cursor.prefix == nodes[arc.tail].stop or cursor.regret > room
             if in_order:

@@ -5,7 +5,8 @@ process that reads it. Hence this reader.
 """
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ SymbolNames = Mapping[int, str]
 _WEIGHT_TYPES = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
 _HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS, _IS_ALIGNED = 1, 2, 4
 _SYMBOLS_MAGIC, _VECTOR_VERSION, _EXPANDED_AND_MUTABLE = 2125658996, 2, 3
+_BLOCK_STATES = 1 << 16
 
 
 class Fst(NamedTuple):
@@ -35,34 +37,47 @@ class Fst(NamedTuple):
 
 def write_fst(fst: Fst, table_names: tuple[str, str] = ("inputs", "outputs")) -> bytes:
     """A vector FST of standard arcs."""
-    states, arcs = len(fst.final), len(fst.source)
-    tables = fst.input_symbols, fst.output_symbols
+    return b"".join(fst_parts(fst, table_names))
+
+
+def fst_parts(fst: Fst, table_names: tuple[str, str]) -> Iterator[bytes]:
+    """The bytes of ``write_fst``, a few at a time."""
+    states, tables = len(fst.final), (fst.input_symbols, fst.output_symbols)
     flags = _HAS_INPUT_SYMBOLS * bool(tables[0]) | _HAS_OUTPUT_SYMBOLS * bool(tables[1])
-    # Each state is a cost and a 64-bit count, followed by its arcs.
-    body = np.zeros(3 * states + 4 * arcs, "<i4")
+    yield MAGIC + _string("vector") + _string("standard")
+    yield struct.pack(
+        "<iiQqqq", _VECTOR_VERSION, flags, _EXPANDED_AND_MUTABLE, fst.start, states, len(fst.source)
+    )
+    for name, table in zip(table_names, tables, strict=True):
+        if table:
+            yield (
+                struct.pack("<i", _SYMBOLS_MAGIC)
+                + _string(name)
+                + struct.pack("<qq", max(table) + 1, len(table))
+            )
+            yield from (_string(symbol) + struct.pack("<q", key) for key, symbol in table.items())
+    firsts = range(0, states, _BLOCK_STATES)
+    bounds = [*np.searchsorted(fst.source, firsts).tolist(), len(fst.source)]
+    for first, (begin, stop) in zip(firsts, pairwise(bounds), strict=True):
+        yield _states(fst, first, slice(begin, stop))
+
+
+def _states(fst: Fst, first: int, arcs: slice) -> bytes:
+    """Each state is a cost and a 64-bit count, followed by its arcs."""
+    final, source = fst.final[first : first + _BLOCK_STATES], fst.source[arcs].astype(np.intp) - first
+    body = np.zeros(3 * len(final) + 4 * len(source), "<i4")
     costs = body.view("<f4")
-    counts = np.bincount(fst.source, minlength=states)
-    at = 3 * np.arange(states) + 4 * (np.cumsum(counts) - counts)
-    costs[at], body[at + 1] = fst.final, counts
-    at = 3 * (fst.source.astype(np.intp) + 1) + 4 * np.arange(arcs)
-    body[at], body[at + 1], costs[at + 2], body[at + 3] = fst.input, fst.output, fst.cost, fst.target
-    parts = [
-        MAGIC + _string("vector") + _string("standard"),
-        struct.pack("<iiQqqq", _VECTOR_VERSION, flags, _EXPANDED_AND_MUTABLE, fst.start, states, arcs),
-        *(_table(name, table) for name, table in zip(table_names, tables, strict=True) if table),
-    ]
-    return b"".join([*parts, body.tobytes()])
+    counts = np.bincount(source, minlength=len(final))
+    at = 3 * np.arange(len(final)) + 4 * (np.cumsum(counts) - counts)
+    costs[at], body[at + 1] = final, counts
+    at = 3 * (source + 1) + 4 * np.arange(len(source))
+    body[at], body[at + 1] = fst.input[arcs], fst.output[arcs]
+    costs[at + 2], body[at + 3] = fst.cost[arcs], fst.target[arcs]
+    return body.tobytes()
 
 
 def _string(text: str) -> bytes:
     return struct.pack("<i", len(text.encode())) + text.encode()
-
-
-def _table(name: str, symbols: SymbolNames) -> bytes:
-    head = (
-        struct.pack("<i", _SYMBOLS_MAGIC) + _string(name) + struct.pack("<qq", max(symbols) + 1, len(symbols))
-    )
-    return b"".join([head, *(_string(symbol) + struct.pack("<q", key) for key, symbol in symbols.items())])
 
 
 def read_fst(data: bytes) -> Fst:

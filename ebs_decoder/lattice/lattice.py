@@ -24,7 +24,6 @@ from .tables import Tables, best_scores, checked, total_scores
 if TYPE_CHECKING:
     from ..grammar import Grammar
 
-MAX_FILE_BYTES = 1 << 30
 #: Scores that differ by less are equal, and the earlier arc wins. They were float32 in the search.
 TIE = 2e-5
 
@@ -58,8 +57,11 @@ class Lattice:
     by target; its indices point into ``symbols``. Scores are natural logs, higher is better.
     """
 
-    def __init__(self, frames: np.ndarray, arcs: np.ndarray, symbols: Symbols, frame_step: float) -> None:
-        self._tables = checked(Tables(frames, arcs, symbols, frame_step))
+    def __init__(
+        self, frames: np.ndarray, arcs: np.ndarray, symbols: Symbols, frame_step: float, *, copy: bool = True
+    ) -> None:
+        """Unless ``copy``, the lattice takes ``arcs`` over."""
+        self._tables = checked(Tables(frames, arcs, symbols, frame_step), copy)
         self.frames, self.arcs, self.symbols, self.frame_step = self._tables
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
@@ -73,7 +75,7 @@ class Lattice:
 
     def __iter__(self) -> Iterator[Arc]:
         times, (phones, words, tags) = self.times.tolist(), self.symbols
-        for source, target, label, phone, word, tag, _, _, acoustic, graph in self.arcs.tolist():
+        for source, target, label, phone, word, tag, _, _, acoustic, graph in self._tables.rows():
             yield Arc(
                 source, target, times[source], times[target], CLASSES[label],
                 None if phone == NONE else phones[phone], None if word == NONE else words[word],
@@ -169,13 +171,11 @@ class Lattice:
 
     def to_slf(self) -> str:
         """HTK's Standard Lattice Format."""
-        return slf.encode(self._tables)
+        return "".join(slf.encode(self._tables))
 
     def to_dot(self) -> str:
         """A Graphviz drawing, with the best path in bold."""
-        arcs, _ = self._dag
-        best = dag.rank(arcs, len(self.frames), 1, "words", 0.0).path(0)["state"]
-        return dot.encode(self._tables, set(best.tolist()))
+        return "".join(self._drawing())
 
     def to_fst(self) -> Any:
         """A tropical ``pynini.Fst`` from classes to words; with no words, an acceptor of classes."""
@@ -187,28 +187,29 @@ class Lattice:
         if suffix not in (".slf", ".lat", ".fst", ".dot"):
             raise LatticeError(f"{path}: the name must end in .slf, .lat, .fst or .dot")
         if suffix == ".fst":
-            data = fst.encode(self._tables)
+            parts = fst.encode(self._tables)
         else:
-            data = (self.to_dot() if suffix == ".dot" else self.to_slf()).encode()
-        with atomic_path(path) as temporary:
-            temporary.write_bytes(data)
+            parts = map(str.encode, self._drawing() if suffix == ".dot" else slf.encode(self._tables))
+        with atomic_path(path) as temporary, temporary.open("wb") as file:
+            file.writelines(parts)
 
     @staticmethod
     def read(path: StrPath) -> "Lattice":
         """Read an SLF or OpenFst file that ``write`` made, whatever its name."""
         try:
-            with open(path, "rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-            if len(data) > MAX_FILE_BYTES:
-                raise LatticeError("larger than 1 GiB")
-            tables = fst.decode(data) if fst.is_fst(data) else slf.decode(data.decode("utf-8-sig"))
-            return Lattice(*tables)
+            with open(path, "rb", buffering=slf.HEAD_BYTES) as file:
+                tables = fst.decode(file) if fst.is_fst(file.peek()) else slf.decode(file)
+            return Lattice(*tables, copy=False)
         except OSError as error:
             raise LatticeError(f"{path}: {error.strerror}") from None
         except UnicodeError:
             raise LatticeError(f"{path}: neither an OpenFst binary file nor SLF in UTF-8") from None
         except LatticeError as error:
             raise LatticeError(f"{path}: {error}") from None
+
+    def _drawing(self) -> Iterator[str]:
+        best = dag.rank(self._dag[0], len(self.frames), 1, "words", 0.0).path(0)["state"]
+        return dot.encode(self._tables, set(best.tolist()))
 
     @cached_property
     def _pieces(self) -> np.ndarray:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GrammarError
-from ..graphs.penalty import word_costs
 from ..graphs.phone_graph import NONE, PhoneGraph
 from ..graphs.topology import Topology
+from ..lattice.path import Symbols
 from ..phonetics import CLASSES
 from .language import Language, Links
 from .records import BLOCK, ENTRY, EXIT, JUNCTION, LINK, PIECE_NAMES, SOURCES, STATE, Scratch, Wiring
@@ -48,7 +48,7 @@ class Graph:
     @staticmethod
     def build(phone_graph: PhoneGraph, topology: Topology, *, word_penalty: float = 0.0) -> "Graph":
         """Expand ``phone_graph``. Each word costs ``word_penalty``."""
-        weight = phone_graph.weight - word_costs(phone_graph, word_penalty)
+        weight = phone_graph.weight - np.float32(word_penalty) * (phone_graph.word != NONE)
         is_timed = phone_graph.symbol != NONE
         junctions, jumps = _junctions(phone_graph, weight, ~is_timed & (weight > -np.inf))
         arcs, weight = (
@@ -137,6 +137,10 @@ class Graph:
     @cached_property
     def language(self) -> Language:
         return Language(self.phone_graph, self.shortest)
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self.phones, self.words, self.tags)
 
     @property
     def blocks(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from ..graphs.dag import ARC
 from ..graphs.phone_graph import NONE
 from .graph import Graph
-from .paths import StatePath
+from .paths import StatePath, path_arrays
 
 
 class _Stretch(NamedTuple):
@@ -65,8 +65,8 @@ class Partial:
 
     @cached_property
     def path(self) -> StatePath:
-        stretch, word = self._stretch, self._word if self._ends_word else NONE
-        return StatePath(self.score, self._graph, lambda: _all_arcs(stretch, word))
+        graph, stretch, word = self._graph, self._stretch, self._word if self._ends_word else NONE
+        return StatePath(self.score, graph, lambda: path_arrays(graph, _all_arcs(stretch, word)))
 
     @property
     def _ends_word(self) -> bool:

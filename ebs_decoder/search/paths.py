@@ -1,34 +1,35 @@
 """Paths through the trellis, which know the state of every frame."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.jit import kernel
+from ..graphs.dag import Ranking
 from ..graphs.phone_graph import NONE
-from ..lattice.path import PIECE, Path, Symbols
+from ..lattice.path import PIECE, Path
 from .graph import Graph
+
+Arrays = tuple[np.ndarray, NDArray[np.intp], NDArray[np.float32]]
+#: A list holds the arrays of only the paths read last, up to so many frames in all.
+_HELD_FRAMES = 100_000
 
 
 class StatePath(Path):
     """A path whose arrays are worked out when first read. It pickles without its graph."""
 
-    def __init__(self, score: float, graph: Graph, arcs: Callable[[], np.ndarray]) -> None:
-        self.score, self.symbols = score, Symbols(graph.phones, graph.words, graph.tags)
-        self._graph, self._arcs = graph, arcs
+    def __init__(self, score: float, graph: Graph, arrays: Callable[[], Arrays]) -> None:
+        self.score, self.symbols, self._trace = score, graph.symbols, arrays
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("score", "symbols", "_arrays")}
+    def __reduce__(self) -> tuple[object, ...]:
+        state = {"score": self.score, "symbols": self.symbols, "_arrays": self._arrays}
+        return object.__new__, (StatePath,), state
 
     @cached_property
-    def _arrays(self) -> tuple[np.ndarray, NDArray[np.intp], NDArray[np.float32]]:
-        arcs, graph = self._arcs(), self._graph
-        pieces = np.empty(len(arcs), PIECE)
-        units, heard = np.empty(len(arcs), np.intp), np.empty(len(arcs), np.float32)
-        count, frames = _cut(arcs, graph.states, graph.names, pieces, units, heard)
-        return pieces[:count], units[:frames], heard[:frames]
+    def _arrays(self) -> Arrays:
+        return self._trace()
 
     @property
     def pieces(self) -> np.ndarray:  # type: ignore[override]
@@ -45,12 +46,36 @@ class StatePath(Path):
         return self._arrays[2]
 
 
+class _ListedPath(StatePath):
+    @property
+    def _arrays(self) -> Arrays:  # type: ignore[override]
+        return self._trace()
+
+
+def listed_paths(graph: Graph, ranking: Ranking, scores: dict[int, float], frames: int) -> list[StatePath]:
+    """The paths at some places of a ranking. However many are read, they take little memory."""
+
+    @lru_cache(max(_HELD_FRAMES // frames, 2))
+    def arrays(place: int) -> Arrays:
+        return path_arrays(graph, ranking.path(place))
+
+    return [_ListedPath(score, graph, partial(arrays, place)) for place, score in scores.items()]
+
+
+def path_arrays(graph: Graph, arcs: np.ndarray) -> Arrays:
+    """The pieces, units and frame scores of one path's arcs, which come latest first."""
+    pieces = np.empty(np.count_nonzero(arcs["label"] != NONE), PIECE)
+    units, heard = np.empty(len(arcs), np.intp), np.empty(len(arcs), np.float32)
+    frames = _cut(arcs, graph.states, graph.names, pieces, units, heard)
+    return pieces, units[:frames], heard[:frames]
+
+
 @kernel(_nrt=False)
 def _cut(
     arcs: np.ndarray, states: np.ndarray, names: np.ndarray,
     pieces: np.ndarray, units: np.ndarray, heard: np.ndarray,
-) -> tuple[int, int]:  # fmt: skip
-    """Add up one path's arcs, latest first, into pieces. Returns the numbers of pieces and frames."""
+) -> int:  # fmt: skip
+    """Add up the arcs into pieces. Returns the number of frames."""
     count = frames = tag = 0
     owed = 0.0  # the weight of jumps goes on the piece after them, as in a lattice
     for a in range(len(arcs) - 1, -1, -1):
@@ -71,4 +96,4 @@ def _cut(
         if arc.word != NONE:
             piece.word, piece.tag = arc.word, tag
     pieces[count - 1].graph += owed
-    return count, frames
+    return frames

@@ -12,7 +12,7 @@ from ..graphs.dag import Distinct
 from ..lattice import Lattice
 from ..lattice.path import Path
 from .graph import Graph
-from .paths import StatePath
+from .paths import StatePath, listed_paths, path_arrays
 from .pieces import build_lattice
 from .records import BEST_OPENING, EVERY_OPENING, NO_OPENING
 from .window import ONE_PATH, SHORT_FRAMES, Window, as_scores
@@ -54,8 +54,9 @@ class Trellis:
                 raise NoPathError(f"no path through the graph fits these {self.frames} frames")
             window = self._widen(window, window.keep)
         self._window, self._settings = window, (window.beam, window.max_active, window.keep)
-        arcs = window.best_arcs(found)
-        self.best = StatePath(found.score, self.graph, lambda: arcs)
+        self.best = StatePath(
+            found.score, self.graph, partial(path_arrays, self.graph, window.best_arcs(found))
+        )
 
     def __getstate__(self) -> dict[str, object]:
         """The scores travel, and are searched again if more than ``best`` is asked for."""
@@ -88,12 +89,12 @@ class Trellis:
                 ranking = dag.rank(found.arcs, found.nodes, asked, distinct, beam)
             # A wider search may find better paths than ``best``, which must stay first: they are left out.
             others = [
-                StatePath(min(score - regret, self.best.score), self.graph, partial(ranking.path, place))
+                (place, min(score - regret, self.best.score))
                 for place, (regret, string) in enumerate(zip(ranking.regrets, ranking.strings, strict=True))
                 if string != own and score - regret <= self.best.score + ROUNDING
             ]
             if len(others) >= n - 1 or len(ranking) < asked or asked > 2 * dag.MAX_N:
-                return [self.best, *others[: n - 1]]
+                return [self.best, *listed_paths(self.graph, ranking, dict(others[: n - 1]), self.frames)]
             asked *= 2
 
     def posterior(self, path: Path, distinct: Distinct = "words") -> float:
@@ -124,7 +125,9 @@ class Trellis:
         window, keep = self._window, beam + ROUNDING if beam else ONE_PATH
         if (beam or ONE_PATH) > window.kept:
             window = self._run(window.beam, window.max_active, keep)
-        return build_lattice(self.graph, window.harvest(keep), max(keep, 0.0), frame_step, first_frame)
+        parts, nodes = window.harvest_parts(keep)
+        del window  # so that each part is freed once it is used
+        return build_lattice(self.graph, parts, nodes, max(keep, 0.0), frame_step, first_frame)
 
     def _at_most(self, n: int, distinct: Distinct) -> int:
         """Counting a graph's sentences is cheaper than searching a large trellis for some that it lacks."""

@@ -88,6 +88,11 @@ class Window:
         """The arcs of all complete paths within ``beam`` of the best, and perhaps more."""
         return self._with_earlier(self._harvest(beam, FROM_FINALS, openings))
 
+    def harvest_parts(self, beam: float) -> tuple[list[np.ndarray], int]:
+        """The same arcs in an array for each window, latest first, and the number of nodes."""
+        recent = self._harvest(beam, FROM_FINALS)
+        return [recent.arcs, *reversed(self.earlier)], recent.nodes
+
     def trace(self) -> tuple[np.ndarray, float]:
         """The arcs to the best state, latest first, back to where they meet the last trace; and its score."""
         found = self._harvest(ONE_PATH, FROM_BEST)

@@ -62,6 +62,14 @@ def test_failure_means_that_no_path_exists():
         assert isinstance(error.value, TooShortError) == (len(scores) < graph.min_frames)
 
 
+def test_the_shortest_path_and_the_number_of_sentences():
+    for graph, scores, walks in solvable()[:60]:
+        assert graph.count_sentences(1000) >= min(len(best_by_string(walks, "words")), 1000)
+        assert len(search(graph, scores[: graph.min_frames]).best.units) == graph.min_frames
+        with pytest.raises(TooShortError):
+            search(graph, scores[: graph.min_frames - 1])
+
+
 @pytest.mark.parametrize("distinct", KINDS)
 def test_n_best_lists_are_exact_and_each_starts_the_next(distinct):
     for graph, scores, walks in solvable():

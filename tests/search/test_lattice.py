@@ -4,6 +4,7 @@ import math
 import pickle
 from functools import cache
 from itertools import groupby
+from types import SimpleNamespace
 
 import kaldialign
 import numpy as np
@@ -21,7 +22,9 @@ from pytest import approx
 
 from ebs_decoder.errors import LatticeError, OptionError
 from ebs_decoder.grammar import Grammar
-from ebs_decoder.search import Graph, search, window
+from ebs_decoder.graphs.phone_graph import NONE
+from ebs_decoder.graphs.word_graph import WordGraph
+from ebs_decoder.search import Graph, pieces, search, window
 
 BEAM = 3.05
 
@@ -52,6 +55,7 @@ def classes(arcs):
 @pytest.mark.parametrize("beam", [0, BEAM, math.inf])
 def test_a_lattice_has_every_path_in_its_beam_and_only_real_paths(beam, window_frames, monkeypatch):
     monkeypatch.setattr(window, "WINDOW_FRAMES", window_frames)
+    monkeypatch.setattr(pieces, "FIRST_RING", 2)
     for graph, scores, walks in problems():
         trellis = search(graph, scores, lattice_beam=0)
         lattice = trellis.lattice(0.01, beam=beam)
@@ -145,6 +149,24 @@ def test_rescoring_by_an_ambiguous_grammar_weighs_each_path_once(spoken):
     assert rescored.best_path().words == ("nine", "two")
     with pytest.raises(LatticeError, match="accepts no sentence"):
         spoken.rescore(Grammar.from_words(["yes"]))
+
+
+def test_rescoring_follows_arcs_with_no_word(spoken):
+    arcs = [
+        (0, 1, NONE, -1.0),
+        (0, 2, 0, -5.0),
+        (1, 2, 0, -0.5),
+        (2, 3, NONE, -2.0),
+        (3, 4, 1, 0.0),
+        (4, 5, NONE, 0.25),
+    ]
+    *numbers, weight = zip(*arcs, strict=True)
+    final = np.float32([-np.inf] * 5 + [0])
+    grammar = SimpleNamespace(
+        word_graph=WordGraph(("nine", "two"), *np.int32(numbers), np.float32(weight), final)
+    )
+    paths = spoken.rescore(grammar).n_best(5)
+    assert [(path.words, path.graph) for path in paths] == [(("nine", "two"), -3.25)]
 
 
 def test_a_lattice_is_immutable_and_pickles(spoken):

@@ -17,7 +17,8 @@ from brute_force import CLASS_TOPOLOGY, class_scores, phone_graph, solved_proble
 from pytest import approx
 
 from ebs_decoder.errors import LatticeError
-from ebs_decoder.lattice import Lattice
+from ebs_decoder.graphs import openfst
+from ebs_decoder.lattice import Lattice, fst, slf, tables
 from ebs_decoder.phonetics import CLASSES
 from ebs_decoder.search import Graph, search
 
@@ -58,6 +59,30 @@ def test_lattices_read_back_whole(suffix, tmp_path):
         assert [path.words for path in copy.n_best(5)] == [path.words for path in lattice.n_best(5)]
 
 
+@pytest.mark.parametrize("suffix", [*FORMATS, "dot"])
+def test_a_lattice_of_many_blocks_is_written_and_read_whole(suffix, tmp_path, monkeypatch):
+    lattice, whole, pieced = sample(), tmp_path / f"a.{suffix}", tmp_path / f"b.{suffix}"
+    lattice.write(whole)
+    for module in (tables, slf, fst):
+        monkeypatch.setattr(module, "BLOCK_ARCS", 3)
+    monkeypatch.setattr(openfst, "_BLOCK_STATES", 2)
+    lattice.write(pieced)
+    assert suffix == "fst" or pieced.read_bytes() == whole.read_bytes()
+    for path in (whole, pieced) if suffix in FORMATS else ():
+        assert list(Lattice.read(path)) == list(lattice)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_reading_has_the_same_limit_as_making(suffix, tmp_path, monkeypatch):
+    lattice, path = sample(), tmp_path / f"a.{suffix}"
+    monkeypatch.setattr(tables, "MAX_ARCS", len(lattice))
+    assert len(reread(lattice, path)) == len(lattice)
+    monkeypatch.setattr(tables, "MAX_ARCS", len(lattice) - 1)
+    for make in (sample, lambda: Lattice.read(path)):
+        with pytest.raises(LatticeError, match="a lattice may have"):
+            make()
+
+
 def test_files_are_utf8_in_any_locale(tmp_path):
     sample().write(tmp_path / "a.slf")
     code = (
@@ -82,14 +107,14 @@ def test_openfst_finds_the_same_best_path(words, tmp_path):
     lattice = sample(words)
     lattice.write(tmp_path / "a.fst")
     best = lattice.best_path()
-    for fst in (lattice.to_fst(), pynini.Fst.read(str(tmp_path / "a.fst"))):
-        assert fst.verify()
+    for theirs in (lattice.to_fst(), pynini.Fst.read(str(tmp_path / "a.fst"))):
+        assert theirs.verify()
         wanted = pynini.ACYCLIC | pynini.ACCESSIBLE | pynini.COACCESSIBLE
-        assert fst.properties(wanted, True) == wanted
-        path = pynini.shortestpath(fst).paths()
+        assert theirs.properties(wanted, True) == wanted
+        path = pynini.shortestpath(theirs).paths()
         heard = [CLASSES[label] for label in best.pieces["label"]]
-        assert [fst.input_symbols().find(label) for label in path.ilabels() if label] == heard
-        assert [fst.output_symbols().find(label) for label in path.olabels() if label] == list(
+        assert [theirs.input_symbols().find(label) for label in path.ilabels() if label] == heard
+        assert [theirs.output_symbols().find(label) for label in path.olabels() if label] == list(
             best.words or heard
         )
         assert float(path.weight()) == approx(-best.score, abs=1e-4)
@@ -99,10 +124,10 @@ def test_an_fst_that_openfst_rewrote_keeps_its_new_costs_or_is_refused(tmp_path)
     pynini = pytest.importorskip("pynini")
     lattice, path = sample(), str(tmp_path / "a.fst")
     lattice.write(path)
-    fst = pynini.Fst.read(path)
-    pynini.arcmap(fst, map_type="times", weight=1).set_final(len(lattice.frames) - 1, 0).write(path)
+    theirs = pynini.Fst.read(path)
+    pynini.arcmap(theirs, map_type="times", weight=1).set_final(len(lattice.frames) - 1, 0).write(path)
     assert Lattice.read(path).arcs["graph"] == approx(lattice.arcs["graph"] - 1, abs=1e-5)
-    pynini.shortestpath(fst).write(path)
+    pynini.shortestpath(theirs).write(path)
     with pytest.raises(LatticeError, match="changed after it was written"):
         Lattice.read(path)
     lattice.to_fst().write(path)

@@ -1,7 +1,9 @@
 """What users of the search rely on, on graphs small enough to read."""
 
+import itertools
 import math
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -14,7 +16,7 @@ from ebs_decoder.errors import GrammarError, ModelError, OptionError
 from ebs_decoder.graphs import dag
 from ebs_decoder.graphs.phone_graph import free_loop
 from ebs_decoder.graphs.topology import Piece, Realisation, State
-from ebs_decoder.phonetics import CLASSES
+from ebs_decoder.phonetics import CLASSES, GARBAGE_WORD
 from ebs_decoder.search import MAX_N, Graph, NoPathError, Search, TooShortError, kernels, search, window
 
 WORDS = {"one": "SC V SC", "nine": "SC V SC", "two": "ST V", "see": "Fr V"}
@@ -112,6 +114,66 @@ def test_a_partial_result_says_whether_it_could_end():
     assert heard == [("", False), ("two", True), ("two", True), ("two", False), ("two see", True)]
     assert stream.end().best.words == ("two", "see")
     assert stream.frames == 0
+
+
+def test_a_partial_result_knows_every_place_that_its_words_lead_to():
+    """The grammar is "a", "a b" or "a b c", each on a branch of its own, and any speech may follow."""
+    sounds, arcs, ends = {"a": "V", "b": "Fr", "c": "SC"}, [], 100
+    for branch, sentence in enumerate(["a", "ab", "abc"], 1):
+        arcs.append((0, 10 * branch, None, -branch))
+        for place, word in enumerate(sentence, 10 * branch):
+            arcs += [(place, place + 1, sounds[word], 0.0, word), (place + 1, place + 1, "SIL")]
+        arcs.append((10 * branch + len(sentence), ends, None))
+    arcs.append((ends, ends, "ST", -1.0, GARBAGE_WORD))
+    stream, heard = Search(Graph.build(phone_graph(arcs, {ends: 0}), CLASS_TOPOLOGY)), []
+    for label in ("V", "SIL", "Fr", "SIL", "SC", "SIL"):
+        stream.step(class_scores(label, margin=20))
+        so_far = stream.partial()
+        heard.append(("".join(so_far.words), so_far.final, so_far.could_continue, so_far.in_pause))
+    assert heard == [
+        (words, True, words != "abc", in_pause) for words in ("a", "ab", "abc") for in_pause in (False, True)
+    ]
+
+
+@pytest.mark.parametrize("window_frames", [7, 1000])
+def test_a_partial_result_does_not_depend_on_those_read_before(window_frames, monkeypatch):
+    monkeypatch.setattr(window, "WINDOW_FRAMES", window_frames)
+    monkeypatch.setattr(window, "FIRST_FRAMES", 2)
+    monkeypatch.setattr(window, "FIRST_ROWS", 1)
+    scores, stream, read = noise(400), Search(CONNECTED), []
+    for block in np.split(scores, [*range(1, 60), *range(60, 100, 3)]):
+        stream.step(block)
+        read.append(stream.partial())
+    for so_far in read:
+        fresh = Search(CONNECTED)
+        fresh.step(scores[: so_far.frames])
+        path, final = fresh.partial()
+        assert (so_far.words, so_far.final) == (path.words, final)
+        assert so_far.path.pieces.tolist() == path.pieces.tolist()
+
+
+def test_a_long_list_holds_only_the_paths_read_last():
+    paths = search(CONNECTED, noise(3000)).n_best(400)
+    first = paths[1].pieces.tolist()
+    tracemalloc.start()
+    assert {len(path.units) for path in paths} == {3000}
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 10e6  # of 60e6 for all
+    assert paths[1].pieces.tolist() == first
+
+
+def test_homophones_keep_their_order_across_arcs_that_take_no_time():
+    for order in itertools.permutations([1, 2, 3]):
+        arcs = [(0, to, "V", 0.0, f"w{to}") for to in order] + [(to, 4, None) for to in order]
+        graph = phone_graph([*arcs, (4, 4, "SIL")], {4: 0}, words=("w1", "w2", "w3"))
+        trellis = search(Graph.build(graph, CLASS_TOPOLOGY), class_scores("V V SIL"))
+        assert trellis.best.words == trellis.lattice(0.01).best_path().words == ("w1",)
+
+
+def test_a_cycle_that_takes_no_time_is_refused():
+    with pytest.raises(GrammarError, match="cycle"):
+        Graph.build(phone_graph([(0, 1, "V"), (1, 2, None), (2, 1, None)], {2: 0}), CLASS_TOPOLOGY)
 
 
 def test_a_long_recording_neither_drifts_nor_keeps_much():
