@@ -189,3 +189,19 @@ def test_a_long_weighted_and_tagged_list_can_repeat():
     grammar = rule(f"({' | '.join(f'/{i + 1}/ w{i} {{{i}}}' for i in range(2000))})+", lexicon=lexicon)
     assert grammar.size.word_arcs == 4000
     assert grammar.sentence_weight("w999 w1999") == pytest.approx(-math.log(2))
+
+
+@pytest.mark.parametrize("header", ["#JSGF V1.0 en;", "#JSGF V1.0 en_US;", "#JSGF v1.0 UTF-8 en-GB;"])
+def test_a_language_in_the_header(load, header):
+    assert load("g.gram", f"{header}\npublic <s> = café;").words == ("café",)
+
+
+def test_a_rule_of_ones_own_named_garbage():
+    assert Grammar.from_jsgf("public <s> = <GARBAGE>; <GARBAGE> = um;").words == ("um",)
+
+
+def test_a_huge_file_is_refused_before_it_is_parsed(load, monkeypatch):
+    assert load("g.gram", f"/* {'a long comment ' * 2_000_000} */ public <s> = one;").words == ("one",)
+    monkeypatch.setattr("ebs_decoder.grammar.rules.syntax._parser", None)
+    with pytest.raises(GrammarError, match="limit of 1,000,000 words and signs"):
+        load("g.gram", f"public <s> = {'one two | ' * 3_000_000} six;")

@@ -41,7 +41,7 @@ TAG: /\{!\{[\s\S]*?\}!\}|\{(?!!\{)[^}]*\}/
 """
 _TERMINALS = {"WORD": "a word", "RULE": "a $rule", "META": "a quoted string"}
 _REPEAT = re.compile(r"<([^/]*)/([^/]*)/\s*>")
-_DTMF = re.compile(r"^[ \t]*mode\s+dtmf\s*;", re.IGNORECASE | re.MULTILINE)
+_DTMF = re.compile(r"\bmode\s+dtmf\s*;", re.IGNORECASE)
 
 
 def parse_abnf(text: str, source: str) -> RuleFile:

@@ -52,7 +52,7 @@ class Interpreter:
         try:
             return evaluate(list(_in_written_order(path)))
         except LookupError:
-            raise GrammarError("the compiled grammar's rules are damaged; compile it again") from None
+            raise _damaged() from None
 
     def to_json(self) -> dict[str, Any]:
         steps = [
@@ -83,6 +83,10 @@ class Interpreter:
         return outgoing
 
 
+def _damaged() -> GrammarError:
+    return GrammarError("the compiled grammar's rules are damaged; compile it again")
+
+
 def _stored_step(stored: Any) -> Step:
     if isinstance(stored, str):
         return Mark(stored)
@@ -98,6 +102,7 @@ class _Parse:
     def __init__(self, rules: Interpreter) -> None:
         self.rules = rules
         self.frames = [(EXIT, EXIT, 0)]  # the state that ends a call, and the state and frame to return to
+        self.depths = [0]
         self.frame_numbers: dict[tuple[int, int, int], int] = {}
 
     def run(self, words: Sequence[str]) -> list[str | Step] | None:
@@ -129,7 +134,7 @@ class _Parse:
                 continue
             seen.add((done, thread.state, thread.frame))
             if len(seen) > _MAX_THREADS:
-                raise GrammarError("the compiled grammar's rules are damaged; compile it again")
+                raise _damaged()
             if done:
                 arrived.append(thread)
                 continue
@@ -169,6 +174,9 @@ class _Parse:
         number = self.frame_numbers.setdefault((end, target, outer), len(self.frames))
         if number == len(self.frames):
             self.frames.append((end, target, outer))
+            self.depths.append(self.depths[outer] + 1)
+            if self.depths[-1] > len(self.rules.steps):  # so some call has led back to itself
+                raise _damaged()
         return number
 
 
