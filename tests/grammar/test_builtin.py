@@ -178,7 +178,7 @@ def test_real_digit_strings(speech):
     folder = speech / "dev/digit-strings"
     with open(folder / "manifest.tsv", encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    names = "zero one two three four five six seven eight nine".split()
+    names = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
     decoder = Decoder(builtin("digits"))
     right = 0
     for row in rows:

@@ -213,7 +213,7 @@ SEEDS = [
         '[go] (/2/ $d | "a b"!en)<1-3 /.5/> {!{out = {a: [rules.d, 1.5]}}!} $GARBAGE; $d = one {out += "1"}'
     ),
     xml(
-        '<item repeat="0-2" repeat-prob=".5" weight="2"><ruleref uri="#d"/><tag>out.a = rules.d * 2</tag></item>',
+        '<item repeat="0-2" repeat-prob=".5"><ruleref uri="#d"/><tag>out.a = rules.d * 2</tag></item>',
         '<tag>var a = 1</tag><rule id="d">'
         + one_of("one<tag>out = a + meta.current().text</tag>")
         + "</rule>",
