@@ -29,7 +29,7 @@ def compile(
 ) -> None:
     """Check a grammar, and save or draw its graph.
 
-    A saved graph loads without pynini. Reports its size, and the words that the model cannot tell apart.
+    A saved graph loads at once. Reports its size, and the words that the model cannot tell apart.
     """
     from ..search import Graph
     from .output import refuse_to_replace, writer
@@ -64,7 +64,9 @@ def compile(
         with writer(draw) as write:
             write(compiled.to_dot("phones" if phones else "words"))
         lines.append(f"drawn         {draw}")
-    if groups := compiled.indistinguishable(_spelling(acoustic.topology)):
+    if compiled.lm_weight is not None:
+        lines.append(f"n-gram weight {compiled.lm_weight:g}")  # the model is what tells its homophones apart
+    elif groups := compiled.indistinguishable(_spelling(acoustic.topology)):
         lines.append(f"The {acoustic.name} model cannot tell these apart, in at least one pronunciation:")
         lines += [f"  {', '.join(group)}" for group in groups]
     else:

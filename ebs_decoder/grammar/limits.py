@@ -26,7 +26,7 @@ def too_large(place: str, limit: int, what: str) -> GrammarError:
 
 @contextmanager
 def tightened(arcs: int, seconds: float) -> Iterator[None]:
-    """Lower this thread's limit on word arcs, and give it so many seconds of CPU time."""
+    """Lower this thread's limits on word arcs and phones, and give it so many seconds of CPU time."""
     usual = _arcs.set(min(arcs, MAX_WORD_ARCS)), _time.set((seconds, time.thread_time() + seconds))
     try:
         yield
@@ -37,6 +37,16 @@ def tightened(arcs: int, seconds: float) -> Iterator[None]:
 
 def most_word_arcs() -> int:
     return _arcs.get()
+
+
+def most_phones() -> int:
+    return MAX_PHONES * most_word_arcs() // MAX_WORD_ARCS
+
+
+def check_lines(text: str, name: str) -> None:
+    """For formats with an arc on each line, before any of them is read."""
+    if text.count("\n") > MAX_WORD_ARCS:
+        raise too_large(name, MAX_WORD_ARCS, "lines")
 
 
 def check_time(place: str) -> None:

@@ -8,7 +8,7 @@ from .bundled import BUNDLED
 from .compile.compiler import Compiled, compile_tokens, compile_words, resolve
 from .lexicon import Lexicon, LexiconSource
 from .lexicon.entries import looks_like_lexicon
-from .limits import MAX_LM_WEIGHT, MAX_WORD_ARCS, too_large
+from .limits import MAX_LM_WEIGHT, check_lines
 from .readers.arpa import looks_like_arpa, read_arpa
 from .readers.fsg import read_fsg
 from .readers.fst import Level, compile_fst
@@ -88,8 +88,7 @@ def _kind_of_txt(path: Path, text: str) -> str:
     """Read as a word list, any of these would give the wrong sentences or a baffling error."""
     if looks_like_arpa(text):
         return "n-grams"
-    if text.count("\n") > MAX_WORD_ARCS:
-        raise too_large(str(path), MAX_WORD_ARCS, "lines")
+    check_lines(text, str(path))
     if path.name.lower().endswith(".fst.txt") or looks_like_att(text):
         return "FST"
     if text.lstrip().startswith(("#JSGF", "#ABNF", "<?xml", "<grammar")):

@@ -14,6 +14,7 @@ from ...phonetics import SYMBOLS
 from ..automaton import Automaton
 from ..lexicon import Guess, Lexicon
 from ..lexicon.vocabulary import Vocabulary, read_tokens
+from ..limits import check_time
 from ..values import Interpreter
 from .epsilon import Tagged, searchable
 from .optimize import optimize_words
@@ -56,6 +57,7 @@ def compile_words(
     if optimize == "all":
         words = optimize_words(words)
     spoken = [vocabulary.lexicon.pronunciations(word) for word, _ in labels]
+    check_time(automaton.name)
     graph = phone_graph(spell(words, spoken, automaton.name, optimize != "nothing"), labels)
     return Compiled(
         add_pauses(graph, graph.word != NONE), word_graph(words, labels, graph.words), vocabulary.guesses
@@ -67,7 +69,7 @@ def as_acceptor(automaton: Automaton) -> tuple[Fst, list[Tagged]]:
     automaton = searchable(automaton)
     if not automaton.final:
         raise GrammarError(f"{automaton.name}: the grammar accepts nothing: no sentence can be completed")
-    numbers = {None: 0}
+    numbers: dict[str | Tagged | None, int] = {None: 0}
     label = np.array([numbers.setdefault(arc.label, len(numbers)) for arc in automaton.arcs])
     if len(numbers) == 1:
         raise GrammarError(f"{automaton.name}: there are no words to listen for")

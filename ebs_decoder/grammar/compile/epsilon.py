@@ -103,7 +103,8 @@ def after_a_cycle(edges: list[tuple[int, int]]) -> set[int]:
 def _break_cycles(automaton: Automaton, looping: set[int]) -> Automaton:
     """Split each looping state into a way in and a way out, and join those by their best routes."""
     router, result = _Router(automaton), automaton.without_arcs()
-    inner, outer = [], []
+    inner: list[Transition] = []
+    outer: list[Transition] = []
     for arc in automaton.arcs:
         (inner if arc.label is None and {arc.source, arc.target} <= looping else outer).append(arc)
     leaving = looping & {*automaton.final, *(arc.source for arc in outer)}

@@ -11,7 +11,7 @@ from ...graphs.phone_graph import NONE, PhoneGraph
 from ...graphs.ranges import ranges
 from ...phonetics import SILENCE, SYMBOLS
 from ..lexicon import Pronunciation
-from ..limits import MAX_PHONES, too_large
+from ..limits import most_phones, too_large
 from .optimize import optimize_sounds
 
 SYMBOL_NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
@@ -30,8 +30,8 @@ def spell(words: Fst, spoken: Sequence[Sequence[Pronunciation]], name: str, opti
     way_cost = np.array([0, *[-way.weight for way in ways]])
     way_count = np.array([1, *map(len, spoken)])
     first_way, states = _starts(way_count), len(words.final)
-    if np.add.reduceat(length, first_way)[words.input].sum() > MAX_PHONES:
-        raise too_large(name, MAX_PHONES, "phones with every word's every use written out")
+    if np.add.reduceat(length, first_way)[words.input].sum() > most_phones():
+        raise too_large(name, most_phones(), "phones with every word's every use written out")
 
     endings, arc_ending = np.unique(words.input.astype(np.int64) * states + words.target, return_inverse=True)
     ending_label, ending_target = np.divmod(endings, states)

@@ -6,15 +6,14 @@ import re
 from ...errors import GrammarError
 from ..automaton import Automaton
 from ..lexicon.tokens import label_as_token
-from ..limits import MAX_WORD_ARCS, too_large
+from ..limits import check_lines
 from ..text import content_lines, parse_number
 
 _KEYWORDS = {"N": "NUM_STATES", "S": "START_STATE", "F": "FINAL_STATE", "T": "TRANSITION"}
 
 
 def read_fsg(text: str, name: str) -> Automaton:
-    if text.count("\n") > MAX_WORD_ARCS:
-        raise too_large(name, MAX_WORD_ARCS, "lines")
+    check_lines(text, name)
     lines = [(place, line.split()) for place, line in content_lines(text, name)]
     keywords = [_KEYWORDS.get(fields[0].upper(), fields[0].upper()) for _, fields in lines]
     # As in Sphinx, whatever comes before FSG_BEGIN or after FSG_END is ignored.

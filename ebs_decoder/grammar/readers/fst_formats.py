@@ -10,7 +10,7 @@ from ...errors import GrammarError
 from ...graphs.openfst import MAGIC, SymbolNames, read_fst
 from ..automaton import Automaton
 from ..lexicon.numerals import spoken_numeral
-from ..limits import MAX_WEIGHT, MAX_WORD_ARCS, too_large
+from ..limits import MAX_WEIGHT, MAX_WORD_ARCS, check_lines, too_large
 from ..text import parse_number, read_bytes, read_text
 
 _INTEGER = re.compile("[0-9]{1,18}")
@@ -95,8 +95,7 @@ def read_binary(data: bytes, name: str) -> RawFst:
 
 
 def _rows(text: str, name: str) -> list[tuple[str, list[str]]]:
-    if text.count("\n") > MAX_WORD_ARCS:
-        raise too_large(name, MAX_WORD_ARCS, "lines")
+    check_lines(text, name)
     rows = ((number, _COMMENT.sub("", line)) for number, line in enumerate(text.splitlines(), 1))
     return [(f"{name}:{number}", line.split()) for number, line in rows if line.strip(",; \t")]
 
