@@ -104,6 +104,7 @@ def test_tags_without_a_declared_format(paths):
         (abnf("$<builtin:dtmf/digits>"), "DTMF grammar"),
         ("#ABNF 1.0; $a = go; $b = up;", "no root is declared, and no rule is public"),
         (xml("1").replace("root=", 'mode="dtmf" root='), "3:1: this is a DTMF grammar"),
+        ('<grammar root="#"/>', "no root is declared"),
         (xml("<item>go"), "4:.*not well-formed XML: mismatched tag"),
         (xml("<oneof/>"), "4:29: SRGS has no <oneof> inside <rule>"),
         (xml("<one-of>go</one-of>"), "put each alternative in an <item>"),

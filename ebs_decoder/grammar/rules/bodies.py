@@ -50,7 +50,8 @@ class BodyBuilder:
         body.add_arc(last, EXIT, Mark.CLOSE)
         tags = TagReader(file)
         # Each rule starts by declaring the variables of the file's header for itself.
-        header = [tag for tag in file.header_tags if tags.is_script(tag.text)]
+        self.spend(len(file.header_tags), rule)
+        header = dict.fromkeys(tag for tag in file.header_tags if tags.is_script(tag.text))
         # Depth first, so that a state's arcs are in written order; and with no recursion to overflow.
         stack: list[Iterator[_Piece]] = [iter([(Series([*header, rule.body]), first, last, 0.0)])]
         while stack:

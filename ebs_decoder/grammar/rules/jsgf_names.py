@@ -14,7 +14,7 @@ _GRAMMAR_NAME = re.compile(r"[-\w$]{1,100}(\.[-\w$]{1,100}){0,20}")
 class JsgfNames:
     def __init__(self, load: Callable[[Path], RuleFile]) -> None:
         self.load = load
-        self.imports: dict[RuleFile, list[Found]] = {}
+        self.imports: dict[RuleFile, dict[str, list[Found]]] = {}
 
     def find(self, file: RuleFile, reference: Reference) -> Found | Node:
         """A file's own rules come before imported ones, and those before the special rules."""
@@ -25,8 +25,8 @@ class JsgfNames:
                 return file, file.rules[own]
         found = [
             (home, rule)
-            for home, rule in self.imported(file)
-            if rule.name == name and (not grammar or is_named(home, grammar))
+            for home, rule in self.imported(file).get(name, ())
+            if not grammar or is_named(home, grammar)
         ]
         if len(found) > 1:
             choices = " or ".join(f"<{home.name or Path(home.source).stem}.{name}>" for home, _ in found)
@@ -39,10 +39,13 @@ class JsgfNames:
             return Words("<sil>", reference.place)
         raise GrammarError(f"{reference.place}: <{written}> is not defined; {file.list_rules()}")
 
-    def imported(self, file: RuleFile) -> list[Found]:
+    def imported(self, file: RuleFile) -> dict[str, list[Found]]:
+        """By their simple names."""
         if file not in self.imports:
             found = (pair for reference in file.imports for pair in self.public_rules(file, reference))
-            self.imports[file] = list(dict.fromkeys(found))
+            self.imports[file] = {}
+            for home, rule in dict.fromkeys(found):
+                self.imports[file].setdefault(rule.name, []).append((home, rule))
         return self.imports[file]
 
     def public_rules(self, file: RuleFile, reference: Reference) -> list[Found]:

@@ -108,8 +108,8 @@ class _Reader:
         srgs.check_language(attributes.get("xml:lang", "en"), self.place)
         self.file.tag_format = attributes.get("tag-format", "")
         self.file.base = attributes.get("xml:base", "")
-        if root := attributes.get("root", "").strip():
-            self.file.root = Reference(f"#{root.removeprefix('#')}", self.place)
+        if root := attributes.get("root", "").strip().removeprefix("#"):
+            self.file.root = Reference(f"#{root}", self.place)
 
     def characters(self, text: str) -> None:
         if not self.skipping:
