@@ -2,7 +2,9 @@
 
 import gc
 import io
+import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -50,6 +52,9 @@ def main() -> None:
     """Set up the process, and run its command line."""
     if sys.argv[1:2] != ["train"]:
         begin_loading()
+    # A stream that was closed, as by >&-, is None. Writing to a file opened for reading fails as it should.
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -63,7 +68,9 @@ def main() -> None:
 def run(arguments: list[str] | None = None) -> None:
     """Exit with 0; with 1 if an input failed; with 2 for a bad command line."""
     try:
-        app(arguments, prog_name="ebs")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="ebs")
     except EbsError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, OptionError) else 1)
@@ -73,3 +80,8 @@ def run(arguments: list[str] | None = None) -> None:
     except MemoryError:
         warn("out of memory")
         sys.exit(1)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    for line in str(message).splitlines():
+        warn(line)

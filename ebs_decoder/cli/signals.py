@@ -1,15 +1,24 @@
-"""Ctrl-C and SIGTERM: unwind, so that workers and half-written files go, and print no traceback."""
+"""Ctrl-C, SIGTERM and SIGHUP: unwind, so that workers and half-written files go, and print no traceback."""
 
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from types import FrameType
 from typing import Any
 
-_STOPS = (signal.SIGINT, signal.SIGTERM)
+_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _RETRY_SECONDS = 0.01
+_holds: list[None] = []
+
+
+def hold(*_: object) -> None:
+    """Put signals off until the matching `release`."""
+    _holds.append(None)
+
+
+def release(*_: object) -> None:
+    del _holds[-1:]
 
 
 @contextmanager
@@ -17,9 +26,9 @@ def stopping_cleanly() -> Iterator[None]:
     """Unwind on a signal, and then die of it, which is what stops a shell's loop too."""
     received: list[int] = []
 
-    def stop(number: int, frame: FrameType | None) -> None:
+    def stop(number: int, _: object) -> None:
         received.append(number)
-        if not _is_in_llvm(frame):
+        if not _holds:
             raise KeyboardInterrupt
         _raise_soon(number)
 
@@ -30,7 +39,7 @@ def stopping_cleanly() -> Iterator[None]:
             _raise_soon(received[0])
 
     sys.unraisablehook = on_unraisable
-    # A shell's background job starts with Ctrl-C ignored.
+    # A shell's background job starts with Ctrl-C ignored, and nohup's with SIGHUP.
     heard = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
     for number in heard:
         signal.signal(number, stop)
@@ -43,13 +52,6 @@ def stopping_cleanly() -> Iterator[None]:
             with suppress(OSError):
                 sys.stdout.flush()
             signal.raise_signal(received[0])
-
-
-def _is_in_llvm(frame: FrameType | None) -> bool:
-    """An exception in one of LLVM's callbacks crashes the process."""
-    while frame and not frame.f_globals.get("__name__", "").startswith("llvmlite.binding"):
-        frame = frame.f_back
-    return frame is not None
 
 
 def _raise_soon(number: int) -> None:

@@ -4,6 +4,7 @@ import gc
 import os
 from typing import Any
 
+from .signals import hold, release
 from .terminal import warn
 
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -19,13 +20,12 @@ def begin_loading() -> None:
 def end_loading() -> None:
     """Call before the first kernel runs. It does nothing without `begin_loading`."""
     if not gc.isenabled():
-        _announce_compiling()
-        _load_kernels_without_compiler()
+        _watch_numba()
         gc.freeze()
         gc.enable()
 
 
-def _announce_compiling() -> None:
+def _watch_numba() -> None:
     from numba.core import event
 
     class Announcer(event.Listener):
@@ -39,26 +39,10 @@ def _announce_compiling() -> None:
         def on_end(self, _: Any) -> None:
             pass
 
+    class Shield(event.Listener):
+        """An exception in one of LLVM's callbacks crashes the process, so Ctrl-C must wait."""
+
+        on_start, on_end = hold, release
+
     event.register("numba:compile", Announcer())
-
-
-def _load_kernels_without_compiler() -> None:
-    """Before reading its cache, numba imports all that it can compile, and scipy.linalg with it.
-
-    Cached machine code needs only numba's runtime, unless it hashes strings, which no kernel of ours does.
-    On a miss, the compiler does those imports itself.
-    """
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
-
-    if not all(
-        hasattr(FunctionCache, name) for name in ("_load_overload", "_guard_against_spurious_io_errors")
-    ):
-        return
-
-    def load_overload(cache: Any, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with cache._guard_against_spurious_io_errors():
-            return cache._load_overload(signature, context)
-
-    FunctionCache.load_overload = load_overload  # type: ignore[method-assign]
+    event.register("numba:llvm_lock", Shield())

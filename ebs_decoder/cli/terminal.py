@@ -1,5 +1,6 @@
 """Standard error: messages, and one line of status that is redrawn in place."""
 
+import errno
 import os
 import sys
 import time
@@ -39,8 +40,11 @@ def emit(text: str) -> None:
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
-    except OSError:  # Python would try the same bytes again as it exits, and complain a second time
+    except OSError as error:
+        # Python would try the same bytes again as it exits, and complain a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EBADF:
+            raise OSError(errno.EBADF, "standard output is closed") from None
         raise
 
 

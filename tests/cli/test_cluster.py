@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from ebs_decoder import DecodeResult, decode_batch
+from ebs_decoder import DecodeResult, EbsError, decode_batch
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -18,9 +18,11 @@ def client():
         yield from start_cluster()
 
 
-def start_cluster():
+def start_cluster(n_workers=2, processes=True):
     cluster = distributed.LocalCluster(
-        n_workers=2,
+        n_workers=n_workers,
+        processes=processes,
+        protocol="tcp://",
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
@@ -77,3 +79,14 @@ def test_an_absent_scheduler_gets_one_line(ebs, seven, monkeypatch):
         code, out, err = ebs("decode", seven, "--scheduler", f"127.0.0.1:{ours.getsockname()[1]}")
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert "no Dask scheduler answers" in err
+
+
+def test_a_cluster_that_loses_every_worker_says_so(decoder, digits, monkeypatch):
+    monkeypatch.setattr("ebs_decoder.batch.cluster._POLL_SECONDS", 0.1)
+    monkeypatch.setattr("ebs_decoder.batch.cluster._NEXT_WORKER_SECONDS", 0.3)
+    for client in start_cluster(n_workers=1, processes=False):
+        results = decode_batch(decoder, digits * 200, executor=client, extract=DecodeResult.to_dict)
+        next(results)
+        client.cluster.scale(0)
+        with pytest.raises(EbsError, match="every Dask worker is gone"):
+            list(results)

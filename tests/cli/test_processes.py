@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -48,7 +49,7 @@ def test_decoding_imports_only_what_it_needs(start, seven):
     out, modules = imported(start("decode", seven, python=["-X", "importtime"]))
     assert "\tseven\t" in out
     assert "numba" in modules
-    assert not modules & {"sklearn", "pynini", "scipy.linalg", "matplotlib", "lark", "distributed", "rich"}
+    assert not modules & {"sklearn", "pynini", "matplotlib", "lark", "distributed", "rich"}
 
 
 def test_a_cold_start_says_that_it_compiles_and_can_be_interrupted(start, seven, tmp_path):
@@ -66,8 +67,9 @@ def test_a_closed_pipe_ends_the_run_quietly(start, long_list, jobs):
     assert process.stderr.read() == b""  # which ends only once every worker has
 
 
-@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2)])
+@pytest.mark.parametrize(("number", "jobs"), [("SIGINT", 1), ("SIGINT", 2), ("SIGTERM", 2), ("SIGHUP", 2)])
 def test_a_signal_keeps_the_old_output_and_leaves_nothing(start, long_list, tmp_path, number, jobs):
+    number = signal.Signals[number]
     (tmp_path / "out.json").write_text("good")
     process = start("decode", long_list, "--jobs", jobs, "--output", "out.json", "--force")
     while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):
@@ -129,3 +131,10 @@ def test_a_full_disk_gets_one_line(start, seven):
     with open("/dev/full", "w") as full:
         process = start("decode", seven, stdout=full)
     assert (process.communicate()[1], process.returncode) == (b"ebs: No space left on device\n", 1)
+
+
+@pytest.mark.parametrize(("closed", "code", "message"), [(1, 1, "ebs: standard output is closed\n"), (2, 0, "")])
+def test_a_closed_stream_gives_no_traceback(seven, closed, code, message):
+    line = f'"$0" -m ebs_decoder decode "$1" {closed}>&-'
+    run = subprocess.run(["sh", "-c", line, sys.executable, seven], capture_output=True, text=True)
+    assert (run.returncode, run.stderr, "seven" in run.stdout) == (code, message, closed == 2)
