@@ -9,10 +9,7 @@ _SILENT = 1e-4  # share of the loudest channel's power below which a channel doe
 
 
 class Mixer:
-    """The mean of the channels, with opposite-phase ones turned over and silent ones not counted.
-
-    No channel is dropped, so both sides of a call recorded on two channels survive.
-    """
+    """The mean of the channels, with opposite-phase ones turned over and silent ones not counted."""
 
     def __init__(self, channels: int) -> None:
         self.channels = channels

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from .._base.files import StrPath
 from ..errors import AudioError
 from .channels import Mixer
+from .parties import Parties
 from .resample import Resampler
 from .samples import (
     Samples,
@@ -78,8 +79,11 @@ class AudioBlocks:
     def __iter__(self) -> Iterator[Samples]:
         mixer = Mixer(self._channels)
         if self._channel is None:
+            parties = Parties(self._channels, self.sample_rate)
             for block in self._read(_BLOCK_FRAMES):
                 mixer.observe(block)
+                parties.hear(block)
+            parties.check(last=True)
         resampler = Resampler(self.sample_rate)
         self._frames = 0
         blocks = self._read(_BLOCK_FRAMES)
@@ -105,7 +109,8 @@ class _LoadedBlocks(AudioBlocks):
 def load_audio(source: AudioSource, sample_rate: int | None = None, *, channel: int | None = None) -> Audio:
     """Read a path, a binary file object, or an array at ``sample_rate`` Hz. An ``Audio`` passes through.
 
-    ``channel`` picks one channel, counting from 0. By default all are mixed.
+    ``channel`` picks one channel, counting from 0. By default all are mixed, unless they hold different
+    talkers, which is an error.
     """
     if isinstance(source, Audio):
         return source

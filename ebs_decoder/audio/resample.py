@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import AudioError
 from .channels import Mixer
+from .parties import Parties
 from .samples import MAX_CHANNELS, SAMPLE_RATE, Samples, as_array, check_channels, check_rate, to_float
 
 _STEPS_PER_SECOND = 50
@@ -73,13 +74,22 @@ class StreamResampler:
 
     def flush(self) -> Samples:
         """End the stream and return what was held back. The next chunk starts a new stream."""
-        tail = self._resampler.convert(self._mono(self._pending), last=True)
-        self._restart()
-        return tail
+        try:
+            tail = self._resampler.convert(self._mono(self._pending), last=True)
+            self.check_parties(last=True)
+            return tail
+        finally:
+            self._restart()
+
+    def check_parties(self, last: bool = False) -> None:
+        """Raise `AudioError` if the channels that were mixed so far hold different talkers."""
+        if self._parties:
+            self._parties.check(last)
 
     def _restart(self) -> None:
         self._resampler = Resampler(self.sample_rate)
         self._mixer: Mixer | None = None
+        self._parties: Parties | None = None
         self._is_plain = False  # one channel, and past the first step: nothing needs to be held back
         self._pending = np.empty((0, 1), np.float32)
 
@@ -102,6 +112,8 @@ class StreamResampler:
     def _mono(self, block: Samples) -> Samples:
         if self._mixer is None or block.shape[1] == 1 or not len(block):
             return block[:, 0]
+        self._parties = self._parties or Parties(block.shape[1], self.sample_rate)
+        self._parties.hear(block)
         steps = []
         for start in range(0, len(block), self._step):
             step = block[start : start + self._step]

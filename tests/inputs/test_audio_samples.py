@@ -83,13 +83,6 @@ def test_a_shared_offset_does_not_hide_opposite_phases():
     assert_near(load_audio(np.outer(CLEAN, (1, -1)) + 0.3, 16000).samples, CLEAN)
 
 
-def test_both_sides_of_a_call_survive_and_either_can_be_chosen():
-    near, far = burst(16000, 1.0), 0.1 * burst(16000, 1.0, at=0.75)
-    call = np.stack([near, far], axis=1)
-    assert_near(load_audio(call, 16000).samples, (near + far) / 2)
-    assert_near(load_audio(call, 16000, channel=1).samples, far)
-
-
 @pytest.mark.parametrize("rate", [8000, 44100])
 def test_an_offset_does_not_ring_at_the_edges(rate):
     assert_near(load_audio(burst(rate) + 0.3, rate).samples, CLEAN + 0.3, 1e-4)
