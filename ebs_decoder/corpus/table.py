@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..audio import AUDIO_SUFFIXES
 from ..errors import DataError
-from .text_files import read_lines
+from .text_files import MAX_TEXT_BYTES, read_lines
 
 _COLUMN_NAMES = {
     "audio": "audio audiofile audiopath audiofilepath wav wavpath wavfilename path filepath filename file",
@@ -19,7 +19,6 @@ _COLUMN_NAMES = {
 }
 _SEPARATORS = "\t,;| "
 _HEADER_SEARCH_LINES = 30
-_MAX_CELL_LINES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +38,12 @@ def read_rows(path: Path) -> list[Row]:
     # Typed with spaces, a table is clear only if the transcript comes last and takes the rest of the line.
     limit = len(header) - 1 if columns.get("text") == len(header) - 1 else -1
     rows = []
-    for number, line in _join_wrapped(lines[position + 1 :], separator):
+    for number, cells in _split(lines[position + 1 :], separator, limit):
         origin = f"{path}:{number}"
-        try:
-            cells = _split(line, separator, limit)
-        except csv.Error:
-            rows.append(
-                Row(origin, {}, "unbalanced quotes; close the quoted cell, and double any quote within it")
-            )
+        if any("\n" in cell and _names_audio(cell) for cell in cells):  # it has run on into other rows
+            rows.append(Row(origin, {}, "unbalanced quotes; close the cell, and double any quote within it"))
             continue
-        is_comment = line.startswith(("#", "```")) and not any(cells[1:]) and not _names_audio(line)
+        is_comment = cells[0].startswith(("#", "```")) and not any(cells[1:]) and not _names_audio(cells[0])
         if not any(cells) or is_comment or cells[: len(header)] == header:
             continue
         named = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
@@ -63,25 +58,29 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def _join_wrapped(lines: list[tuple[int, str]], separator: str) -> Iterator[tuple[int, str]]:
-    """Rejoin quoted cells that hold line breaks, without letting a stray quote swallow other recordings."""
-    opens_cell = re.compile(rf'(^|[{separator}])"([^"]|"")*$')
-    index = 0
-    while index < len(lines):
-        number, line = lines[index]
-        index += 1
-        if line.count('"') % 2 and opens_cell.search(line):
-            rest = [text for _, text in lines[index : index + _MAX_CELL_LINES]]
-            count = next((n for n, text in enumerate(rest, 1) if text.count('"') % 2), 0)
-            joined = " ".join([line, *rest[:count]])
-            quoted = re.match(r'([^"]|"")*', joined[len(line) :])
-            if quoted and not any(map(_names_audio, quoted[0].replace(separator, " ").split())):
-                line, index = joined, index + count
-        yield number, line
+def _split(lines: list[tuple[int, str]], separator: str, limit: int = -1) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, with its first line's number."""
+    if separator == " ":
+        yield from ((number, line.strip().split(maxsplit=limit)) for number, line in lines)
+    elif separator == "\t":  # corpora such as Common Voice leave a transcript's own quotes bare
+        yield from (
+            (number, [_unquoted(cell.strip()) for cell in line.split("\t")]) for number, line in lines
+        )
+    else:
+        csv.field_size_limit(MAX_TEXT_BYTES)  # an hour's transcript is one cell
+        reader = csv.reader((f"{line}\n" for _, line in lines), delimiter=separator, skipinitialspace=True)
+        first = 0
+        for cells in reader:
+            yield lines[first][0], [cell.strip() for cell in cells]
+            first = reader.line_num
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"').strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def _names_audio(cell: str) -> bool:
-    return cell.strip().lower().endswith(AUDIO_SUFFIXES)
+    return any(word.endswith(AUDIO_SUFFIXES) for word in re.split(r'[\s,;|"]', cell.lower()))
 
 
 def _find_header(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str, list[str]]:
@@ -89,10 +88,7 @@ def _find_header(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str, li
     best, most = None, 0
     for position, (_, line) in enumerate(lines[:_HEADER_SEARCH_LINES]):
         for separator in _SEPARATORS:
-            try:
-                cells = _split(line.lstrip("#"), separator)
-            except csv.Error:
-                continue
+            ((_, cells),) = _split([(0, line.lstrip("#") or "#")], separator)
             columns = _columns(cells)
             is_prose = separator == " " and len(columns) < len(cells)
             if "audio" in columns and len(columns) > most and not is_prose:
@@ -104,21 +100,6 @@ def _find_header(path: Path, lines: list[tuple[int, str]]) -> tuple[int, str, li
             f"{path}: no header row with an 'audio' column; begin with the line: audio,speaker,text"
         )
     return best
-
-
-def _split(line: str, separator: str, limit: int = -1) -> list[str]:
-    if separator == " ":
-        return line.strip().split(maxsplit=limit)
-    if '"' not in line:
-        return [cell.strip() for cell in line.split(separator)]
-    try:
-        tidy = re.sub(rf'" +(?=[{separator}]|$)', '"', line)
-        cells = next(csv.reader([tidy], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        if separator != "\t":
-            raise
-        cells = line.split(separator)  # tab-separated files are often written with no quoting at all
-    return [cell.strip() for cell in cells]
 
 
 def _plain(name: str) -> str:

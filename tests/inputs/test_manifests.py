@@ -30,7 +30,8 @@ SAVED = {
     "repeated header": CLEAN + CLEAN.splitlines()[0],
     "reordered": "Text,Notes,AUDIO,Speaker ID\none  two,x,a.wav,ann\nno,,sub/b.wav,bob\n",
     "unnamed last column": "audio,speaker,text,\na.wav,ann,one two,\nsub/b.wav,bob,no,\n",
-    "line break in a cell": CLEAN.replace("one two", '"one\ntwo"'),
+    "line break in a cell": COMMAS.replace("one two", '"one\ntwo"'),
+    "quotes between tabs": CLEAN.replace("one two", '"one two"'),
     "line break before the audio": 'text,audio,speaker\n"one\n\ntwo",a.wav,ann\nno,sub/b.wav,bob\n',
     "pasted with its fence": f"```\n{CLEAN}```\n",
     "quotes": '"audio","speaker","text"\n"a.wav", "ann" ,"one two"\n"sub/b.wav","bob","no"\n',
@@ -77,7 +78,7 @@ def test_a_stray_quote_does_not_swallow_the_next_row(write):
 
 
 def test_one_error_names_every_bad_row(write):
-    path = write("m.csv", 'audio,text\ngone.wav,a\na.wav,fine\n\na.wav,one, two\n,b\na.wav,"c\n')
+    path = write("m.csv", 'audio,text\ngone.wav,a\na.wav,fine\n\na.wav,one, two\n,b\na.wav,"c\na.wav,d\n')
     with pytest.raises(DataError) as caught:
         read_manifest(path)
     expected = ["2: no such audio file", "5: 3 cells under 2", "6: the audio cell", "7: unbalanced quotes"]
@@ -235,3 +236,39 @@ def test_real_labels(speech):
         assert class_string(span.label for span in utterance.phones)[0] == "SIL"
     spelled = read_corpus(speech / "train/spelled", labels=True)
     assert {span.label for utterance in spelled for span in utterance.phones} <= set(PHONES)
+
+
+CHRONOLOGICAL = """"Praat chronological TextGrid text file"
+0 0.5   ! Time domain.
+2   ! Number of tiers.
+"TextTier" "notes" 0 0.5
+"IntervalTier" "phones" 0 0.5
+
+! phones:
+2 0 6.25e-05
+    ""
+2 6.25e-05 0.5
+    "EY1"
+
+! notes:
+1 0.2
+    "a ""gr\u00fcn"" 2 ! note"
+"""
+SHORT = '"ooTextFile"\n"TextGrid"\n0\n0.5\n<exists>\n1\n"IntervalTier"\n"phones"\n0\n0.5\n2\n'
+SHORT += '0\n6.25e-05\n""\n6.25e-05\n0.5\n"EY1"\n'
+
+
+@pytest.mark.parametrize("text", [CHRONOLOGICAL, SHORT])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_textgrid_as_praat_saves_it(write, phones, text, encoding):
+    write("a.TextGrid", text.encode(encoding))
+    assert phones() == (Label("SIL", 0, 6.25e-05), Label("EY", 6.25e-05, 0.5))
+    write("a.TextGrid", text[: text.rindex("6.25e-05") - 2])
+    with pytest.raises(DataError, match="truncated"):
+        phones()
+
+
+def test_a_binary_textgrid_is_named(write, phones):
+    write("a.TextGrid", b"ooBinaryFile\x08TextGrid\0")
+    with pytest.raises(DataError, match="binary"):
+        phones()
