@@ -22,6 +22,8 @@ from .suffixes import HEADERLESS, UNREADABLE
 MAX_PIPED_BYTES = 4 << 30
 _COPY_BYTES = 1 << 20
 _UNKNOWN_FRAMES = 1 << 62
+_TAIL_BYTES = 256
+_UNLIKE = "the file joins recordings that differ in rate or channels; decode them one by one"
 _UNSUPPORTED = (
     (rb"NIST_1A.*shorten", "shorten-compressed SPHERE is not supported; unpack it with: sph2pipe -f wav"),
     (rb"....ftyp", f"M4A and MP4 are not supported; {CONVERT}"),
@@ -33,6 +35,8 @@ _UNSUPPORTED = (
 
 class _Forward(soundfile.SoundFile):
     """soundfile seeks after every read, which garbles MP3 and fails on FLAC of unknown length."""
+
+    pipe: int | None = None  # the descriptor that feeds it, if it is not a file
 
     def seekable(self) -> bool:
         return False
@@ -73,9 +77,7 @@ class FileFrames:
         for part in self._parts:
             sound, self._unread = self._unread or self._open(part), None
             if (sound.samplerate, sound.channels) != (self.rate, self.channels):
-                raise AudioError(
-                    "the file joins recordings that differ in rate or channels; decode them one by one"
-                )
+                raise AudioError(_UNLIKE)
             stated_end = position + sound.stated_frames
             try:
                 # MP3 and Opus take some frames to settle after a seek.
@@ -88,6 +90,13 @@ class FileFrames:
                     check_length(position - first, self.rate)
                     if len(block) < wanted and position < stated_end:
                         raise AudioError(TRUNCATED)
+                    # The MP3 decoder stops where the frames change their format.
+                    if (
+                        len(block) < wanted
+                        and sound.pipe
+                        and len(os.read(sound.pipe, HEAD_BYTES)) > _TAIL_BYTES
+                    ):
+                        raise AudioError(_UNLIKE)
                     if position > first:
                         yield to_float(block[max(len(block) - (position - first), 0) :])
                     if len(block) < wanted:
@@ -124,6 +133,7 @@ class FileFrames:
             # libsndfile would guess the length from the size, and stop there. A pipe has no size.
             pipe = self._opened.enter_context(_piped(self._pieces(part.start, part.end)))
             guessed, sound = sound, self._sound(pipe, head, {})
+            sound.pipe = pipe
             if (sound.samplerate, sound.channels) != (guessed.samplerate, guessed.channels):
                 raise AudioError(TRUNCATED)
         return sound

@@ -5,30 +5,32 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import typer
 
-from .._base.files import StrPath, atomic_path
+from .._base.files import StrPath
 from ..batch import Request, ordered_map
 from ..corpus import Input, expand_inputs, output_stems
 from ..errors import OptionError
+from ..lattice import Lattice
 from ..results import Result
 from .options import BatchOptions, Format, LatticeFormat, OutputOptions
 from .output import SUFFIXES, Style, encode, save, writer
 from .overwrite import is_stream, refuse_to_replace_any, set_aside
 from .terminal import Progress, warn
 
-_HEAD_CHARACTERS = 1 << 20
+_HEAD_CHARACTERS = _BLOCK_BYTES = 1 << 20
 
 
 class Rendered(NamedTuple):
     head: str  # the whole of all but the longest results
     rest: Iterable[str | bytes]  # made as it is written, or else compressed by a worker
     error: str | None
-    lattice: bytes | None
+    lattice: Lattice | list[bytes] | None  # from a worker, its file in compressed blocks
     note: Any
 
     def pieces(self) -> Iterator[str]:
@@ -52,13 +54,16 @@ class _Renderer:
         rest = [zlib.compress(encode(piece), 1) for piece in pieces] if self.in_worker else pieces
         return Rendered(head, rest, result.error, self._lattice(result), self.style.note(result))
 
-    def _lattice(self, result: Result) -> bytes | None:
+    def _lattice(self, result: Result) -> Lattice | list[bytes] | None:
         if self.lattice_format is None or not result.paths:
             return None
+        if not self.in_worker:
+            return result.lattice
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"lattice.{self.lattice_format}")
             result.lattice.write(path)
-            return path.read_bytes()
+            with path.open("rb") as file:
+                return [zlib.compress(block, 1) for block in iter(partial(file.read, _BLOCK_BYTES), b"")]
 
 
 @dataclass(frozen=True)
@@ -95,10 +100,11 @@ class _Files:
     def write(self, entry: Input, rendered: Rendered) -> None:
         result, lattice = self.paths(entry)
         if result and not rendered.error:
-            with atomic_path(result) as temporary, temporary.open("wb") as file:
-                file.writelines(map(encode, rendered.pieces()))
-        if lattice and rendered.lattice is not None:
-            save(lattice, rendered.lattice)
+            save(result, map(encode, rendered.pieces()))
+        if lattice and isinstance(rendered.lattice, list):
+            save(lattice, map(zlib.decompress, rendered.lattice))
+        elif lattice and isinstance(rendered.lattice, Lattice):
+            rendered.lattice.write(lattice)
         for stale in (result if rendered.error else None, lattice if rendered.lattice is None else None):
             if stale and (aside := set_aside(stale)):
                 warn(f"{stale} is from an earlier run, and is now {aside.name}")

@@ -44,7 +44,7 @@ def evaluate(
         with batch.cluster() as client, Progress() as progress:
             found = evaluation.evaluate(
                 manifest, vocabulary.load(), decoding.load_model(),
-                split=None if split.lower() == "all" else split, lexicon=vocabulary.lexicon,
+                split=None if split.lower() == "all" else split, lexicon=vocabulary.pronunciations,
                 classes_only=classes_only, channel=channel, jobs=batch.jobs, executor=client,
                 progress=progress, **decoding.settings,
             )  # fmt: skip

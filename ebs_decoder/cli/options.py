@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..acoustic.model import Model
     from ..decoding.decoder import Decoder
     from ..grammar import Grammar
+    from ..grammar.lexicon import LexiconSource
 
 
 class Format(StrEnum):
@@ -56,8 +57,8 @@ def _choice(*names: str, help: str) -> Any:
 
 
 GRAMMAR_HELP = (
-    "digits, digit-string, digit-classes, yes-no, commands, "
-    "or a .txt, .dict, .gram, .fsg, .fst, .arpa or .ebsg file."
+    "digits, digit-string, digit-classes, yes-no, commands, builtin:NAME, "
+    "or a file: a word list, JSGF, SRGS, FSG, ARPA, FST or .ebsg."
 )
 FORMAT_HELP = "By default text, or what --output ends in."
 
@@ -103,6 +104,16 @@ class GrammarOptions:
     lm_weight: Annotated[
         float | None, Option(metavar="X", help="What an ARPA file's log probabilities are multiplied by.")
     ] = None
+    no_guess: Annotated[
+        bool, Option("--no-guess", help="Refuse words that no dictionary has, and do not guess them.")
+    ] = False
+
+    @property
+    def pronunciations(self) -> "LexiconSource":
+        """The lexicon for transcripts, which guesses unless that is forbidden."""
+        from ..grammar import Lexicon
+
+        return Lexicon(self.lexicon, guess=False) if self.no_guess else self.lexicon
 
     @property
     def files(self) -> list[str | Path | None]:
@@ -119,12 +130,17 @@ class GrammarOptions:
         from ..grammar import Grammar
 
         if self.words:
-            return Grammar.from_words(",".join(self.words), lexicon=self.lexicon)
+            return Grammar.from_words(",".join(self.words), lexicon=self.lexicon, guess=not self.no_guess)
         if self.grammar is None:
             return None
         level: Any = self.level and self.level.value
         return Grammar.load(
-            self.grammar, lexicon=self.lexicon, rule=self.rule, level=level, lm_weight=self.lm_weight
+            self.grammar,
+            lexicon=self.lexicon,
+            guess=not self.no_guess,
+            rule=self.rule,
+            level=level,
+            lm_weight=self.lm_weight,
         )
 
 
@@ -169,8 +185,11 @@ class DecoderOptions:
         """A decoder of the digits, unless ``vocabulary`` names something else."""
         from ..decoding.decoder import Decoder
 
-        grammar = vocabulary.load() or "digits"
-        return Decoder(grammar, self.load_model(), lexicon=vocabulary.lexicon, **self.settings, **settings)
+        grammar = vocabulary.load() or replace(vocabulary, grammar="digits").load()
+        assert grammar is not None
+        return Decoder(
+            grammar, self.load_model(), lexicon=vocabulary.pronunciations, **self.settings, **settings
+        )
 
 
 @dataclass(frozen=True)

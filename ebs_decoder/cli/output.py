@@ -78,9 +78,9 @@ def encode(text: str) -> bytes:
     return text.encode(errors="backslashreplace")  # for file names that are not UTF-8
 
 
-def save(path: Path, content: bytes) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(content)
+def save(path: Path, content: bytes | Iterable[bytes]) -> None:
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -126,7 +127,7 @@ def test_inputs_are_never_overwritten(ebs, seven):
         ("--beam nan", "beam"),
         ("--jobs -1", "jobs"),
         ("-g digits -w yes", "not both"),
-        ("-w sevn", "did you mean"),
+        ("-w sevn --no-guess", "did you mean"),
         ("-m absent.ebsm", "absent.ebsm"),
         ("--explain -f ctm", "--explain"),
         ("--lattice-format fst", "--lattice-dir"),
@@ -183,3 +184,23 @@ def test_a_trained_model_cannot_hide_behind_a_bundled_name(ebs, examples):
 def test_a_batch_of_arrays_names_the_cure(decoder):
     with pytest.raises(OptionError, match="takes paths"):
         list(decode_batch(decoder, [np.zeros(16000)]))
+
+
+def test_a_ctm_is_sorted_and_holds_one_sentence_a_recording(ebs, seven):
+    for name in ("b.wav", "a-2.wav", "a.wav", "Z.wav"):
+        shutil.copy(seven, name)
+    lines = ebs("decode", "b.wav", "a-2.wav", "a.wav", "Z.wav", "-f", "ctm", "-n", 2).out.splitlines()
+    assert [line.split()[0] for line in lines if not line.startswith(";;")] == ["Z", "a", "a-2", "b"]
+
+
+@pytest.mark.parametrize("format", ["json", "textgrid"])
+def test_a_long_list_is_the_same_from_a_worker(ebs, seven, decoder, format):
+    shutil.copy(seven, "copy.wav")
+    for jobs in (1, 2):
+        folders = ("--output-dir", jobs, "--lattice-dir", jobs)
+        assert ebs("segment", seven, "copy.wav", "-n", 700, "-f", format, *folders, "-j", jobs).code == 0
+    alone, shared = ({path.name: path.read_bytes() for path in Path(jobs).iterdir()} for jobs in "12")
+    assert alone == shared
+    if format == "json":
+        assert len(alone["seven.json"]) > 1 << 20
+        assert json.loads(alone["seven.json"]) == decoder.segment(seven, n_best=700).to_dict()

@@ -133,7 +133,9 @@ def test_a_full_disk_gets_one_line(start, seven):
     assert (process.communicate()[1], process.returncode) == (b"ebs: No space left on device\n", 1)
 
 
-@pytest.mark.parametrize(("closed", "code", "message"), [(1, 1, "ebs: standard output is closed\n"), (2, 0, "")])
+@pytest.mark.parametrize(
+    ("closed", "code", "message"), [(1, 1, "ebs: standard output is closed\n"), (2, 0, "")]
+)
 def test_a_closed_stream_gives_no_traceback(seven, closed, code, message):
     line = f'"$0" -m ebs_decoder decode "$1" {closed}>&-'
     run = subprocess.run(["sh", "-c", line, sys.executable, seven], capture_output=True, text=True)
