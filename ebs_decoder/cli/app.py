@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..errors import EbsError, OptionError
-from . import align, compile, decode, evaluate, listen, plot, serve, train
+from . import align, compile, decode, evaluate, listen, plot, pronounce, serve, train
 from .groups import with_groups
 from .signals import stopping_cleanly
 from .startup import begin_loading
@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 for _command in (
     decode.decode, decode.segment, align.align, listen.listen, compile.compile, plot.plot, evaluate.evaluate,
-    serve.serve, train.train,
+    pronounce.pronounce, serve.serve, train.train,
 ):  # fmt: skip
     app.command()(with_groups(_command))
 

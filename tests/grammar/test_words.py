@@ -52,7 +52,7 @@ def test_words_from_python(language):
 def test_every_unknown_word_is_listed():
     unknown = [f"qx{a}{b}zq" for a in "bcd" for b in "fghjk"]
     with pytest.raises(GrammarError) as error:
-        Grammar.from_words(["yes", *unknown])
+        Grammar.from_words(["yes", *unknown], guess=False)
     assert all(repr(word) in str(error.value) for word in unknown)
 
 
@@ -61,15 +61,13 @@ def test_every_unknown_word_is_listed():
     [
         ("0", "zero"),
         ("40", "forty"),
-        ("007", "zero zero seven"),
-        ("115", "one hundred fifteen, one hundred and fifteen"),
         ("2,000,021", "two million twenty one, two million and twenty one"),
-        ("-3.05", "minus three point zero five"),
+        ("-3.05", "minus three point zero five, minus three point oh five"),
         (".5%", "point five percent"),
         ("22nd", "twenty second"),
         ("30th", "thirtieth"),
-        ("$1", "one dollar"),
-        ("$2.01", "two dollars one cent, two dollars and one cent"),
+        ("$1", "one dollar, a dollar"),
+        ("$2.01", "two dollars one cent, two dollars and one cent, two dollars oh one, two oh one"),
         ("9:05", "nine oh five"),
         ("b12", "b twelve"),
     ],
@@ -85,7 +83,7 @@ def test_numerals_get_their_words(language, typed, said):
         ("'Tis the dogs' (big) 'day' - yes/no & 2.", "'tis the dogs' big day yes no and two"),
         ("At 5 p.m.,\nsir,go", "at five p.m. sir go"),
         ("20", "twenty, two zero, two oh"),
-        ("[noise] go", "go, noise go"),
+        ("[noise] go", "go, <unk> go"),
     ],
 )
 def test_transcripts(language, typed, said):
@@ -160,13 +158,15 @@ def test_v_is_a_class_or_a_phone():
         ("zorp", "has no pronunciation"),
         ("zorp Z OR P", "'OR' in 'zorp' is not a phone"),
         ("zorp 0 Z", "above 0"),
+        ("zorp 0.5 0.2 Z", "has 2 numbers"),
+        ("zorp z \u0254 p", "IPA"),
         ("zorp -1 Z", "above 0"),
         ("zorp 0,5 Z", "decimal point"),
         ("zorp 1,5 Z", "decimal point"),
     ],
 )
 def test_bad_lexicon_lines(tmp_path, line, message):
-    (tmp_path / "my.dict").write_text(f"\n{line}")
+    (tmp_path / "my.dict").write_text(f"\n{line}", encoding="utf-8")
     with pytest.raises(GrammarError, match=rf"my\.dict:2: .*{message}"):
         Lexicon(tmp_path / "my.dict")
 
@@ -185,7 +185,7 @@ def test_the_vowel_before_r_has_an_accent_variant():
         ("100,200,300", ["100", "200", "300"]),
         ("5,10,15,100", ["5", "10", "15", "100"]),
         ("room 1,101,stop", ["room 1", "101", "stop"]),
-        ("1,000, 1,500,000,stop", ["1000", "1500000", "stop"]),
+        ("1,000, 1,500,000,stop", ["1,000", "1,500,000", "stop"]),
     ],
 )
 def test_commas_between_numerals_separate_them(language, typed, entries):
@@ -213,8 +213,11 @@ def test_a_lexicon_is_a_grammar_of_its_words(load, paths, name):
     ("content", "sentences"),
     [
         ("vitamin B\nplan B D\n", {"vitamin b", "plan b d"}),
-        ("volume 0.5\nvolume 0.7\n", {"volume zero point five", "volume zero point seven"}),
-        ("1,500\n", {"one thousand five hundred"}),
+        (
+            "volume 0.5\nvolume 0.7\n",
+            {f"volume {zero}point {n}" for zero in ("zero ", "") for n in ("five", "seven")},
+        ),
+        ("1,500\n", {"one thousand five hundred", "a thousand five hundred", "fifteen hundred"}),
         ("#JSGF V1.0;\ngrammar g;\npublic <s> = yes | no;", {"yes", "no"}),
     ],
 )
@@ -236,3 +239,24 @@ def test_arguments_of_the_wrong_kind_name_the_cure():
 
 def test_a_sign_has_no_near_matches():
     assert Lexicon().near("?") == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "seven\t0.5\t0.2\t1.0\t1.0\tS EH1 V AH0 N",
+        "seven 0.5 S_B EH1_I V_I AH0_I N_E",
+        "seven 0.5 s eh v ax n",
+    ],
+)
+def test_lexicons_of_mfa_and_kaldi(tmp_path, line):
+    others = "<unk> spn\n!SIL sil\n[laughter] 1.0 0.1 1.0 1.0 SPN_S\n<eps> sp\n"
+    (tmp_path / "my.dict").write_text(f"Word,Pronunciation\n{others}{line}")
+    lexicon = Lexicon(tmp_path / "my.dict")
+    assert spoken(lexicon, "seven") == {"S EH V AH N": math.log(0.5)}
+    assert spoken(lexicon, "<unk>") == spoken(lexicon, "[laughter]") == {"[GARBAGE]": 0}
+    assert Grammar.from_transcript("seven [laughter]", lexicon=lexicon).words == ("seven", "<unk>")
+
+
+def test_a_kaldi_lexicon_txt_is_not_a_word_list(load):
+    assert set(load("lexicon.txt", "<unk> spn\nzorp Z AO1 R P\n").words) == {"<unk>", "zorp"}

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import count
+from itertools import count, islice
 
 # A scan for one word costs about a hundredth of indexing them all.
 _SCANS_BEFORE_INDEXING = 64
@@ -25,6 +25,11 @@ def entries(word: str) -> list[str]:
         found.append(entry[2].strip())
         offset = entry.end()
     return found
+
+
+def has_several(pattern: str, least: int) -> bool:
+    """Whether ``pattern`` matches so often. A word follows a newline, and a space follows it."""
+    return len(list(islice(re.finditer(pattern, _text()), least))) == least
 
 
 @cache

@@ -8,12 +8,15 @@ _LONGEST = 40
 _SUGGESTIONS = 3
 
 
-def near_matches(word: str, own: Collection[str], standard: Collection[str]) -> list[str]:
-    """The user's ``own`` words come first, then those that keep every typed letter, then the common ones."""
+def near_matches(word: str, own: Collection[str], standard: Collection[str], far: bool = True) -> list[str]:
+    """The user's ``own`` words come first, then those that keep every typed letter, then the common ones.
+
+    Only with ``far`` is more than one slip looked for, which takes a hundred times as long.
+    """
     if len(word) > _LONGEST or not any(map(str.isalpha, word)):
         return []
     matches = [edit for edit in _one_slip_from(word) if edit in own or edit in standard]
-    if not matches:
+    if far and not matches:
         import difflib
 
         letters = set(word)
@@ -22,7 +25,7 @@ def near_matches(word: str, own: Collection[str], standard: Collection[str]) -> 
             for known in (*own, *standard)
             if known[0] == word[0] and len(letters.symmetric_difference(known)) <= 3
         ]
-        return difflib.get_close_matches(word, dict.fromkeys(similar), _SUGGESTIONS, cutoff=0.7)
+        return difflib.get_close_matches(word, dict.fromkeys(similar), _SUGGESTIONS, cutoff=0.82)
 
     def rank(match: str) -> tuple[bool, bool, int, str]:
         # CMUdict has no counts and is full of surnames, which take fewer endings than common words do.

@@ -1,0 +1,1 @@
+"""Training the model that guesses pronunciations: ``python -m ebs_decoder.training.letter_to_sound``."""
