@@ -1,42 +1,29 @@
-"""Scoring audio that arrives in pieces, with the result that scoring it whole would give."""
+"""Stepping for SVMs that keep no state: each step scores again the context that its frames need."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from .._base.arrays import Floats
-from .model import Model
 
 
-class BlockScorer:
-    """Keeps just the samples that frames still to be scored depend on."""
+class BlockStepper:
+    """``context`` is the frames before and after a frame that can affect it."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._chunks: list[Floats] = []
-        self._scored = 0  # frames at the head of the chunks that are only context
-        self.waiting = 0  # samples added since the last call of ``take``
+    def __init__(
+        self, margins: Callable[[Floats], Floats], count: int, hop: int, context: tuple[int, int]
+    ) -> None:
+        self._margins, self._count, self._hop, self._context = margins, count, hop, context
+        self._samples = np.empty(0, np.float32)
+        self._scored = 0  # frames at the head of the samples that are only context
 
-    def add(self, samples: Floats) -> None:
-        self._chunks.append(samples)
-        self.waiting += len(samples)
-
-    def take(self) -> tuple[Floats, Floats, int]:
-        """Log posteriors and loudness of the unsettled frames, and how many of them are now settled.
-
-        The rest are scored as if the audio ended here, and come again next time.
-        """
-        samples = self._chunks[0] if len(self._chunks) == 1 else np.concatenate(self._chunks)
-        hop, (before, after) = self._model.svms.hop, self._model.svms.context
-        log_posteriors = self._model.log_posteriors(samples)[self._scored :]
-        loudness = _loudness(samples, hop)[self._scored :]
-        settled = max(len(log_posteriors) - after, 0)
-        dropped = max(self._scored + settled - before, 0) // 2 * 2  # models may stride by two frames
-        self._chunks, self.waiting = [samples[dropped * hop :]], 0
-        self._scored += settled - dropped
-        return log_posteriors, loudness, settled
-
-
-def _loudness(samples: Floats, hop: int) -> Floats:
-    """Energy after a comb filter that peaks at 1 kHz, among the formants, and removes DC."""
-    frames = samples[: len(samples) // hop * hop].reshape(-1, hop)
-    combed = frames[:, 8:] - frames[:, :-8]
-    return np.einsum("ij,ij->i", combed, combed)
+    def step(self, samples: Floats, last: bool) -> Floats:
+        self._samples = samples = np.concatenate([self._samples, samples])
+        before, after = self._context
+        settled = len(samples) // self._hop - (0 if last else after)
+        if settled <= self._scored:
+            return np.empty((0, self._count), np.float32)
+        margins = self._margins(samples)[self._scored : settled]
+        dropped = max(settled - before, 0) // 2 * 2  # a map may stride by two frames
+        self._samples, self._scored = samples[dropped * self._hop :], settled - dropped
+        return margins

@@ -17,24 +17,28 @@ from ..graphs.topology import Piece, Realisation, State, Topology
 from ..phonetics import CLASSES, PHONES
 from .hierarchy import Fork, Hierarchy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED_MODELS = ("default", "paper")
 _LARGEST_WEIGHT, _LARGEST_ARRAY_VALUE = 1e4, 1e9  # far above any real one, far below overflow
+
+
+class Stepper(Protocol):
+    def step(self, samples: Floats, last: bool) -> Floats:
+        """(frames, SVMs) decision functions, positive where the feature is present.
+
+        They are for the frames that later samples cannot change; after the ``last``, for all the rest.
+        """
 
 
 class Svms(Protocol):
     """One SVM for each fork, with the signal analysis that feeds them.
 
     Samples are mono float32 at 16 kHz. Frame ``i`` stands for samples ``i * hop`` to ``(i + 1) * hop``, and
-    there are ``len(samples) // hop`` frames, at least one.
+    there are ``len(samples) // hop`` frames.
     """
 
     kind: ClassVar[str]
     hop: ClassVar[int]
-
-    @property
-    def context(self) -> tuple[int, int]:
-        """Frames before and after a frame that can affect it. Blocks and streams rely on this."""
 
     @property
     def count(self) -> int:
@@ -47,8 +51,8 @@ class Svms(Protocol):
     def parameters(self, samples: Floats) -> Floats:
         """(frames, parameters): what the SVMs are given."""
 
-    def margins(self, samples: Floats) -> Floats:
-        """(frames, SVMs): decision functions, positive where the feature is present."""
+    def stepper(self) -> Stepper:
+        """For one recording, whole or in pieces."""
 
     def to_archive(self) -> tuple[dict[str, Any], Arrays]:
         """JSON settings and arrays."""
@@ -67,6 +71,7 @@ class Tuning:
     segment_prior_scale: float = 1.0  # the same without a grammar
     switch_penalty: float = 0.0  # cost of each phone or class in an unconstrained segmentation
     word_penalty: float = 0.0
+    repeat_penalty: float = 0.0  # charged only where a word may follow itself; see graphs/penalty.py
     beam: float = 30.0
     lattice_beam: float = 6.0
     segment_lattice_beam: float = 3.0  # without a grammar, far more paths lie within a beam
@@ -108,9 +113,7 @@ class Model:
 
     def log_posteriors(self, samples: Floats) -> Floats:
         """(frames, units)."""
-        if len(samples) < self.svms.hop:
-            return np.empty((0, len(self.hierarchy.units)), np.float32)
-        return self.hierarchy.log_posteriors(self.log_odds(self.svms.margins(samples)))
+        return self.hierarchy.log_posteriors(self.log_odds(self.svms.stepper().step(samples, last=True)))
 
     def save(self, path: StrPath) -> None:
         settings, arrays = self.svms.to_archive()

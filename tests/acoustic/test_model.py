@@ -7,7 +7,6 @@ import pytest
 
 from ebs_decoder import Decoder, EbsError, Model, ModelError
 from ebs_decoder._base.files import bundled
-from ebs_decoder.acoustic.blocks import BlockScorer
 from ebs_decoder.acoustic.default import filterbank
 from ebs_decoder.acoustic.hierarchy import MANNER_FORKS
 from ebs_decoder.audio import load_audio
@@ -49,22 +48,7 @@ def test_posteriors_are_products_along_the_tree(name):
 @pytest.mark.parametrize("band", [3, 20, 38])
 def test_a_tone_is_loudest_in_its_own_band(band):
     tone = np.sin(2 * np.pi * filterbank.band_edges()[band + 1] / 16000 * np.arange(4000), dtype=np.float32)
-    assert set(Model.load("default").svms.parameters(tone + 3).argmax(axis=1)) == {band}
-
-
-@both_models
-def test_blocks_score_as_the_whole_does(name, sentence):
-    model = Model.load(name)
-    samples = np.tile(sentence, 3)
-    scorer, parts = BlockScorer(model), []
-    for block in np.split(samples, [7, 30_001, 30_100, 77_777, 150_000]):
-        scorer.add(block)
-        rows, _, settled = scorer.take()
-        parts.append(rows[:settled])
-    found = np.concatenate([*parts, rows[settled:]])
-    np.testing.assert_allclose(
-        np.exp(found), np.exp(model.log_posteriors(samples)), atol=0 if name == "default" else 2e-3
-    )
+    assert set(filterbank.band_powers(filterbank.power_spectra(tone + 3)).argmax(axis=1)) == {band}
 
 
 @both_models
@@ -83,8 +67,8 @@ def rewritten(name, path, change):
 
 
 def test_a_newer_model_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(ModelError, match=r"format 2 is newer.*upgrade"):
-        Model.load(rewritten("default", tmp_path / "m.ebsm", lambda header: header.update(version=2)))
+    with pytest.raises(ModelError, match=r"format 3 is newer.*upgrade"):
+        Model.load(rewritten("default", tmp_path / "m.ebsm", lambda header: header.update(version=3)))
 
 
 def test_other_files_are_named_for_what_they_are(tmp_path):

@@ -1,4 +1,4 @@
-"""The default model's parameters: mel band levels, relative to the loudest sound nearby."""
+"""Short-time spectra, and their power in mel bands."""
 
 from functools import cache
 
@@ -13,12 +13,6 @@ WINDOW = 400
 FFT_SIZE = 512
 BIN_HZ = SAMPLE_RATE / FFT_SIZE
 BANDS = 40
-#: Frames before and after a frame that set its reference level.
-LEVEL_CONTEXT = (100, 30)
-#: The bands below 3.4 kHz set the level, so that it does not depend on the recording's bandwidth.
-_LEVEL_BANDS = (2, 28)
-_FLOOR = 1e-7  # 70 dB below the reference level, all is silence
-_QUIETEST_LEVEL = 1e-5  # rounding noise is not raised to the level of speech
 
 
 def band_edges() -> np.ndarray:
@@ -50,8 +44,13 @@ def _hann(window: int) -> Floats:
 
 def power_spectra(samples: Floats, hop: int = HOP, window: int = WINDOW) -> Floats:
     """(frames, bins), each window centred on its frame and without DC."""
+    return spectra_at(samples, np.arange(len(samples) // hop) * hop - (window - hop) // 2, window)
+
+
+def spectra_at(samples: Floats, starts: np.ndarray, window: int = WINDOW) -> Floats:
+    """(windows, bins). A window may pass either end of the samples by less than their length."""
     # NumPy stays in float32, and transforms several frames at once, only when it is given a scale.
-    spectra = np.fft.rfft(_windowed(samples, hop, _hann(window)), norm="forward")
+    spectra = np.fft.rfft(_windowed(samples, starts, _hann(window)), norm="forward")
     return _squared(spectra.view(np.float32))
 
 
@@ -60,36 +59,12 @@ def band_powers(spectra: Floats, warp: float = 1.0) -> Floats:
     return _filtered(spectra, *_band_bins(warp))
 
 
-def band_levels(power: Floats) -> Floats:
-    """(frames, bands) mel powers to levels from about -2 (the floor) to 2 (the reference)."""
-    return np.log(_relative(power)) * np.float32(0.25) + np.float32(2)
-
-
 @kernel(fastmath=True)
-def _relative(power: Floats) -> Floats:
-    frames = len(power)
-    loudness = np.empty(frames, np.float32)
-    for t in range(frames):
-        total = np.float32(0)
-        for band in range(_LEVEL_BANDS[0], _LEVEL_BANDS[1]):
-            total += power[t, band]
-        loudness[t] = total
-    relative = np.empty((frames, BANDS), np.float32)
-    for t in range(frames):
-        reference = np.float32(_QUIETEST_LEVEL)
-        for near in range(max(t - LEVEL_CONTEXT[0], 0), min(t + LEVEL_CONTEXT[1] + 1, frames)):
-            reference = max(reference, loudness[near])
-        for band in range(BANDS):
-            relative[t, band] = power[t, band] / reference + np.float32(_FLOOR)
-    return relative
-
-
-@kernel(fastmath=True)
-def _windowed(samples: Floats, hop: int, window: Floats) -> Floats:
+def _windowed(samples: Floats, starts: np.ndarray, window: Floats) -> Floats:
     length, size = len(samples), len(window)
-    frames = np.zeros((length // hop, FFT_SIZE), np.float32)
+    frames = np.zeros((len(starts), FFT_SIZE), np.float32)
     for t in range(len(frames)):
-        start = t * hop - (size - hop) // 2
+        start = starts[t]
         if 0 <= start <= length - size:
             for i in range(size):
                 frames[t, i] = samples[np.uint64(start + i)]

@@ -1,235 +1,238 @@
-"""Convolutions over time in 16-bit integers.
+"""Running the map's layers in integers, over any number of frames at a time.
 
 Integer sums are exact, so a frame's result depends neither on the length of its block nor on the machine.
-They also run two to four times as fast as float32 BLAS on short clips, and start no threads.
+They also run several times as fast as float32 BLAS, and start no threads.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic
-from numpy.typing import ArrayLike
 
 from ..._base.arrays import Floats
 from ..._base.jit import kernel
+from .layers import Layer
+from .tile import BYTE_TOP, COLUMNS, GROUPS, ROWS, multiply_tile
 
-_ONE = 256.0  # activations are multiples of 1/256 between -128 and 128
-_TILE_COLUMNS, _LANES = 32, 16
-_FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
-#: As many rows of sums as stay in registers. numba keeps a cache for each set of processor features.
-_TILE_ROWS = 6 if "+avx512bw" in _FEATURES else 2
-MAX_REACH = 16  # rows that a layer may look to either side
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """``output[t] = bias + scale * sum(input[stride * t + first + dilation * k] @ weights[k])``.
-
-    Input beyond either end is zero. Weights narrower than an input row slide along it, ``shift`` values at a
-    time, which makes the layer a convolution over frequency too.
-    """
-
-    weights: np.ndarray  # (taps, inputs, outputs) int8
-    scale: Floats  # (places * outputs,)
-    bias: Floats  # (places * outputs,)
-    first: int = 0
-    dilation: int = 1
-    stride: int = 1
-    shift: int = 1
-    split: int = 1  # each output row is read as this many consecutive rows, which undoes a stride
-    rectify: bool = True
-    residual: bool = False  # add the input to the rectified output
-
-    @staticmethod
-    def quantised(weights: np.ndarray, bias: np.ndarray, gain: ArrayLike = 1.0, **shape: Any) -> "Layer":
-        """From float weights. ``gain``, like ``bias``, may differ from place to place."""
-        step = np.maximum(np.abs(weights).max(axis=(0, 1)), 1e-12) / 127
-        scale = np.resize(step, len(bias)) * gain
-        return Layer(
-            np.rint(weights / step).astype(np.int8),
-            scale.astype(np.float32),
-            bias.astype(np.float32),
-            **shape,
+_ONE = 256.0  # 16-bit values are multiples of 1/256
+_BLOCK = 240  # frames whose values stay in cache from one layer to the next
+#: A layer, with the rows that it reads. A last one stands for the output alone.
+_STAGE = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "taps", "inputs", "outputs", "places", "shift", "first", "last", "dilation", "stride", "split",
+            "rectify", "residual", "depthwise", "weights_at", "affine_at",
+            "width", "size",  # of its input rows, and the bytes in each value
+            "kept", "kept_at",  # how many of them the next step needs again, and where they are saved
+            "spare",  # rows that may be read past the last: zeros at the end, or for a partial tile
         )
+    ]
+)  # fmt: skip
 
-    def places(self, width: int) -> int:
-        """How many times the weights fit along an input row."""
-        return (width - self.weights.shape[1]) // self.shift + 1
 
-    @property
-    def last(self) -> int:
-        return self.first + self.dilation * (len(self.weights) - 1)
+class StackState(NamedTuple):
+    counts: np.ndarray  # (stages,) rows that each has had
+    kept: np.ndarray  # bytes: the latest rows of each
 
 
 class LayerStack:
     """Layers laid out for the kernel. Refuses any whose shapes would let it read out of bounds."""
 
     def __init__(self, layers: Sequence[Layer], width: int) -> None:
-        table, weights, affine = [], [], []
-        weights_start = columns_start = 0
-        for layer in layers:
-            _check(layer, width)
-            taps, inputs, outputs = layer.weights.shape
-            spare = -outputs % _TILE_COLUMNS
-            # Tile by tile, then input pair by input pair: the order in which the kernel reads them.
-            tiles = np.pad(layer.weights, ((0, 0), (0, 0), (0, spare))).reshape(
-                taps * inputs // 2, 2, -1, _TILE_COLUMNS
-            )
-            weights.append(tiles.transpose(2, 0, 3, 1).ravel())
-            affine.append(np.stack([layer.scale, layer.bias * _ONE]))
-            shape = (layer.first, layer.dilation, layer.stride, layer.split, layer.rectify, layer.residual)
-            table.append(
-                (
-                    taps,
-                    inputs,
-                    outputs,
-                    layer.places(width),
-                    layer.shift,
-                    *shape,
-                    weights_start,
-                    columns_start,
-                )
-            )
-            weights_start += tiles.size
-            columns_start += len(layer.bias)
-            width = layer.places(width) * outputs // layer.split
-        self.outputs = width
-        self._table = np.array(table, np.int64)
+        stages = np.zeros(len(layers) + 1, _STAGE)
+        stages["size"] = [*(1 if layer.in_bytes else 2 for layer in layers), 2]
+        units = np.where(stages["size"] == 1, 1, _ONE)
+        weights, affine = [], []
+        for i, layer in enumerate(layers):
+            if not layer.fits(width):
+                raise ValueError("a layer does not fit the one before it")
+            stage = stages[i]
+            for name in ("shift", "first", "last", "dilation", "stride", "split", "rectify", "residual"):
+                stage[name] = getattr(layer, name)
+            stage["taps"], stage["inputs"], stage["outputs"] = layer.weights.shape
+            stage["width"], stage["places"], stage["depthwise"] = width, layer.places(width), layer.depthwise
+            stage["weights_at"], stage["affine_at"] = sum(map(len, weights)), sum(a.shape[1] for a in affine)
+            stage["kept"], stage["spare"] = layer.last - layer.first, layer.last + layer.stride * (ROWS + 1)
+            weights.append(_packed(layer))
+            affine.append(np.stack([layer.scale * (units[i + 1] / units[i]), layer.bias * units[i + 1]]))
+            width = layer.places(width) * layer.weights.shape[2] // layer.split
+        self.outputs = stages[-1]["width"] = width
+        for i, layer in enumerate(layers):
+            if layer.residual:
+                _keep_for_residual(stages, i + 1 - layer.residual, i + 1)
+        sizes = stages["kept"] * stages["width"] * stages["size"]
+        stages["kept_at"], self._kept_bytes = np.cumsum(sizes) - sizes, int(sizes.sum())
+        self._stages = stages
         self._weights = _cache_aligned(np.concatenate(weights))
         self._affine = np.concatenate(affine, axis=1).astype(np.float32)
 
-    def __call__(self, rows: Floats, depth: int | None = None) -> Floats:
-        """The output of the first ``depth`` layers, or of all."""
-        return _convolve(rows, self._table[:depth], self._weights, self._affine)
+    def start(self) -> StackState:
+        return StackState(np.zeros(len(self._stages), np.int64), np.zeros(self._kept_bytes, np.int8))
+
+    def step(self, rows: Floats, state: StackState, last: bool) -> Floats:
+        """The output rows that these input rows settle, or if they are the ``last``, all that are left."""
+        return _run(rows, self._stages, self._weights, self._affine, state.counts, state.kept, last)
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self.step(rows, self.start(), True)
 
 
-def _check(layer: Layer, width: int) -> None:
-    _, inputs, outputs = layer.weights.shape
+def _keep_for_residual(stages: np.ndarray, added: int, to: int) -> None:
+    spanned = stages[max(added, 0) : to]
     if not (
-        layer.weights.dtype == np.int8
-        and layer.weights.size
-        and inputs <= width
-        and 1 <= layer.shift <= width
-        and inputs % 2 == 0
-        and layer.scale.shape == layer.bias.shape == (layer.places(width) * outputs,)
-        and -MAX_REACH <= layer.first <= 0 <= layer.last <= MAX_REACH
-        and all(1 <= step <= 4 for step in (layer.dilation, layer.stride, layer.split))
-        and outputs % layer.split == 0
-        and (not layer.residual or (layer.stride, layer.split, inputs, outputs) == (1, 1, width, width))
+        0 <= added < to
+        and (spanned["stride"] * spanned["split"] == 1).all()
+        and stages[added]["width"] == stages[to]["width"]
+        and stages[added]["size"] == stages[to]["size"] == 2
     ):
-        raise ValueError("a layer does not fit the one before it")
+        raise ValueError("a layer does not fit the one that it adds")
+    stages[added]["kept"] = max(stages[added]["kept"], spanned["last"].sum())
+
+
+def _packed(layer: Layer) -> np.ndarray:
+    """Bytes, in the order that the kernel reads them: by tile, then by lane's worth of inputs."""
+    weights = layer.weights.astype(np.int8 if layer.in_bytes else np.int16)
+    if not layer.depthwise:
+        weights = np.pad(weights, ((0, 0), (0, 0), (0, -weights.shape[2] % COLUMNS)))
+        weights = weights.reshape(-1, 4 // weights.itemsize, weights.shape[2] // COLUMNS, COLUMNS)
+        weights = weights.transpose(2, 0, 3, 1)
+    packed = weights.ravel().view(np.int8)
+    return np.pad(packed, (0, -len(packed) % 64))
 
 
 def _cache_aligned(values: np.ndarray) -> np.ndarray:
-    buffer = np.empty(len(values) + 32, np.int16)
-    aligned = buffer[-buffer.ctypes.data % 64 // 2 :][: len(values)]
+    buffer = np.empty(len(values) + 64, np.int8)
+    aligned = buffer[-buffer.ctypes.data % 64 :][: len(values)]
     aligned[:] = values
     return aligned
 
 
-def _tile_code(
-    _: Any, sums: Any, source: Any, start: Any, step: Any, weights: Any, at: Any, pairs: Any
-) -> Any:
-    """``sums[r, c] += source[start + r * step + 2 * p + i] * weights[at + (p * columns + c) * 2 + i]``.
-
-    Written as portable LLVM vector operations, because the optimiser does not find this register tiling
-    from loops: they run at a third of its speed.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        sums, source, weights = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 1, 4)
-        )
-        start, step, at, pairs = (arguments[i] for i in (2, 3, 5, 6))
-        int32, index = ir.IntType(32), ir.IntType(64)
-        lanes = ir.VectorType(int32, _LANES)
-        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * _LANES) for bits in (16, 32))
-
-        def pointer(base: Any, vector: Any, *offsets: Any) -> Any:
-            for offset in offsets:
-                base = builder.gep(base, [offset])
-            return builder.bitcast(base, vector.as_pointer())
-
-        def pick(vector: Any, places: Sequence[int]) -> Any:
-            return builder.shuffle_vector(vector, vector, lanes(list(places)))
-
-        columns = range(0, _TILE_COLUMNS, _LANES)
-        homes = {
-            (r, c): pointer(sums, lanes, index(r * _TILE_COLUMNS + c))
-            for r in range(_TILE_ROWS)
-            for c in columns
-        }
-        totals = {
-            key: cgutils.alloca_once_value(builder, builder.load(home, align=4))
-            for key, home in homes.items()
-        }
-        with cgutils.for_range(builder, pairs) as loop:
-            here = builder.mul(loop.index, index(2 * _TILE_COLUMNS))
-            factors = {
-                c: builder.sext(builder.load(pointer(weights, narrow, at, here, index(2 * c)), align=2), wide)
-                for c in columns
-            }
-            for r in range(_TILE_ROWS):
-                offsets = start, builder.mul(step, index(r)), builder.mul(loop.index, index(2))
-                pair = builder.load(pointer(source, ir.VectorType(int32, 1), *offsets), align=2)
-                repeated = builder.sext(builder.bitcast(pick(pair, [0] * _LANES), narrow), wide)
-                for c in columns:
-                    products = builder.mul(repeated, factors[c])
-                    summed = builder.add(*(pick(products, range(i, 2 * _LANES, 2)) for i in (0, 1)))
-                    builder.store(builder.add(builder.load(totals[r, c]), summed), totals[r, c])
-        for key, home in homes.items():
-            builder.store(builder.load(totals[key]), home, align=4)
-
-    return types.void(sums, source, types.int64, types.int64, weights, types.int64, types.int64), generate
-
-
-_add_tile: Any = intrinsic(_tile_code)
-
-
 @kernel()
-def _convolve(rows: Floats, table: np.ndarray, weights: np.ndarray, affine: Floats) -> Floats:
-    count, width = rows.shape
-    margin = MAX_REACH + 4 * _TILE_ROWS  # zero rows at each end, for the taps and for a last, partial tile
-    source = np.zeros((count + 2 * margin) * width, np.int16)
-    for t in range(count):
-        for c in range(width):
-            source[np.uint64((margin + t) * width + c)] = np.int32(np.rint(rows[t, c] * np.float32(_ONE)))
-    sums = np.empty((_TILE_ROWS, _TILE_COLUMNS), np.int32)
-    for layer in range(len(table)):
-        taps, inputs, outputs, places, shift, first, dilation, stride = table[layer, :8]
-        split, rectify, residual, at, affine_at = table[layer, 8:]
-        count, length = (count + stride - 1) // stride, places * outputs
-        origin = margin * (length // split)
-        target = np.zeros(count * length + 2 * origin, np.int16)
-        lowest = np.float32(0 if rectify else -32767)
-        tiles = (outputs + _TILE_COLUMNS - 1) // _TILE_COLUMNS
-        for block in range(0, count, 32 * _TILE_ROWS):  # rows that stay in cache while the weights pass
-            for index in range(tiles * places):
-                column, place = index // places * _TILE_COLUMNS, index % places
-                used = np.uint64(min(_TILE_COLUMNS, outputs - column))
-                scale_at = np.uint64(affine_at + place * outputs + column)
-                for t in range(block, min(block + 32 * _TILE_ROWS, count), _TILE_ROWS):
-                    sums.fill(0)
-                    for k in range(taps):
-                        start = (margin + stride * t + first + dilation * k) * width + place * shift
-                        tile = at + (column * taps + k * _TILE_COLUMNS) * inputs
-                        _add_tile(sums, source, start, stride * width, weights, tile, inputs // 2)
-                    for r in range(min(_TILE_ROWS, count - t)):
-                        here = np.uint64(origin + (t + r) * length + place * outputs + column)
-                        for c in range(used):
-                            value = np.float32(sums[r, c]) * affine[0, scale_at + c] + affine[1, scale_at + c]
-                            value = max(value, lowest)
-                            if residual:
-                                value += np.float32(source[here + c])
-                            target[here + c] = np.int32(np.rint(min(value, np.float32(32767))))
-        source, count, width = target, count * split, length // split
-    result = np.empty((min(count, len(rows)), width), np.float32)
-    for t in range(len(result)):
-        for c in range(width):
-            result[t, c] = np.float32(source[np.uint64((margin + t) * width + c)]) * np.float32(1 / _ONE)
-    return result
+def _run(
+    rows: Floats, stages: np.ndarray, weights: np.ndarray, affine: Floats,
+    counts: np.ndarray, kept: np.ndarray, last: bool,
+) -> Floats:  # fmt: skip
+    """Each stage's rows lie in one arena: those kept from before, the new ones, and spare ones."""
+    result = np.empty((len(rows) + counts[0] - counts[-1], stages[-1].width), np.float32)
+    given = 0
+    fresh, origin = np.empty(len(stages), np.int64), np.empty(len(stages), np.int64)
+    sums = np.empty(max(ROWS * COLUMNS, stages["width"].max()), np.int32)
+    for begin in range(0, max(len(rows), 1), _BLOCK):
+        block = rows[begin : begin + _BLOCK]
+        ends = last and begin + _BLOCK >= len(rows)
+        narrow = np.empty(_plan(stages, counts, len(block), ends, fresh, origin), np.int8)
+        wide = narrow.view(np.int16)
+        for i in range(len(stages)):
+            stage = stages[i]
+            row = stage.width * stage.size
+            start, stop = origin[i] * stage.size + counts[i] * row, origin[i] * stage.size + fresh[i] * row
+            _copy(kept, stage.kept_at, narrow, start - stage.kept * row, stage.kept * row)
+            if ends:
+                narrow[stop : stop + stage.spare * row] = 0
+            if not i:
+                _take(block, narrow, wide, start // stage.size, stage.size)
+            elif fresh[i] > counts[i]:
+                _layer(stages, i - 1, origin, counts[i], fresh[i], narrow, wide, weights, affine, sums)
+            _copy(narrow, stop - stage.kept * row, kept, stage.kept_at, stage.kept * row)
+        made = result[given : given + fresh[-1] - counts[-1]].ravel()
+        for k in range(len(made)):
+            made[k] = wide[np.uint64(origin[-1] + counts[-1] * result.shape[1] + k)] * np.float32(1 / _ONE)
+        given += fresh[-1] - counts[-1]
+        for i in range(len(stages)):
+            counts[i] = fresh[i]
+    return result[:given]
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _plan(
+    stages: np.ndarray, counts: np.ndarray, new: int, ends: bool, fresh: np.ndarray, origin: np.ndarray
+) -> int:
+    """Fill in each stage's new count, and where its row 0 would lie. Returns the bytes needed."""
+    count, total = counts[0] + new, 0
+    for i in range(len(stages)):
+        stage = stages[i]
+        fresh[i], origin[i] = count, total // stage.size + (stage.kept - counts[i]) * stage.width
+        total += -((stage.kept + count - counts[i] + stage.spare) * stage.width * stage.size // -64) * 64
+        if i + 1 < len(stages):
+            count = (
+                max(count - (0 if ends else stage.last) + stage.stride - 1, 0) // stage.stride * stage.split
+            )
+    return total
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _copy(source: np.ndarray, start: int, target: np.ndarray, at: int, count: int) -> None:
+    for k in range(count):
+        target[np.uint64(at + k)] = source[np.uint64(start + k)]
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _take(rows: Floats, narrow: np.ndarray, wide: np.ndarray, at: int, size: int) -> None:
+    for t in range(len(rows)):
+        here = np.uint64(at + t * rows.shape[1])
+        for c in range(np.uint64(rows.shape[1])):
+            if size == 1:
+                narrow[here + c] = np.int32(np.rint(rows[t, c]))
+            else:
+                wide[here + c] = np.int32(np.rint(rows[t, c] * np.float32(_ONE)))
+
+
+@kernel(no_cpython_wrapper=True)
+def _layer(
+    stages: np.ndarray, i: int, origin: np.ndarray, begin: int, end: int,
+    narrow: np.ndarray, wide: np.ndarray, weights: np.ndarray, affine: Floats, sums: np.ndarray,
+) -> None:  # fmt: skip
+    """Work out rows ``begin:end`` of the stage after ``i``."""
+    stage, size = stages[i], stages[i + 1].size
+    begin, end, length = begin // stage.split, end // stage.split, stage.places * stage.outputs
+    step, gap = stage.stride * stage.width, stage.dilation * stage.width
+    source, target = origin[i] + stage.first * stage.width, origin[i + 1]
+    added = origin[i + 1 - stage.residual] - target
+    if stage.depthwise:
+        factors = weights[stage.weights_at :].view(np.int16)
+        for t in range(begin, end):
+            sums[:length] = 0
+            for k in range(stage.taps):
+                here, there = np.uint64(source + t * step + k * gap), np.uint64(k * length)
+                for c in range(np.uint64(length)):
+                    sums[c] += np.int32(wide[here + c]) * np.int32(factors[there + c])
+            _finish(stage, sums, 0, length, affine, 0, narrow, wide, target + t * length, added, size)
+        return
+    lanes = (
+        step * stage.size // 4,
+        gap * stage.size // 4,
+        stage.taps,
+        stage.inputs * stage.size // (4 * GROUPS),
+    )
+    for column in range(0, stage.outputs, COLUMNS):
+        tile = stage.weights_at + column * stage.taps * stage.inputs * stage.size
+        used = min(COLUMNS, stage.outputs - column)
+        for place in range(stage.places):
+            at = place * stage.outputs + column
+            for t in range(begin, end, ROWS):
+                start = source + t * step + place * stage.shift
+                if stage.size == 1:
+                    multiply_tile(sums, narrow, start, weights, tile, lanes[0], lanes[1], lanes[2], lanes[3])
+                else:
+                    multiply_tile(sums, wide, start, weights, tile, lanes[0], lanes[1], lanes[2], lanes[3])
+                for r in range(min(ROWS, end - t)):
+                    here = target + (t + r) * length + at
+                    _finish(stage, sums, r * COLUMNS, used, affine, at, narrow, wide, here, added, size)
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def _finish(
+    stage: Any, sums: np.ndarray, start: int, count: int, affine: Floats, column: int,
+    narrow: np.ndarray, wide: np.ndarray, at: int, added: int, size: int,
+) -> None:  # fmt: skip
+    """Scale, rectify and round ``count`` sums. A residual lies ``added`` values from its target."""
+    u, f = np.uint64, np.float32
+    lowest, scale_at = f(0 if stage.rectify or size == 1 else -32767), stage.affine_at + column
+    for c in range(count):
+        value = max(f(sums[u(start + c)]) * affine[0, u(scale_at + c)] + affine[1, u(scale_at + c)], lowest)
+        if size == 1:
+            narrow[u(at + c)] = np.int32(np.rint(min(value, f(BYTE_TOP))))
+        else:
+            value += f(wide[u(at + added + c)]) if added else f(0)
+            wide[u(at + c)] = np.int32(np.rint(max(min(value, f(32767)), f(-32767))))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._base.archive import Arrays, require
 from ..._base.arrays import Floats
+from ..blocks import BlockStepper
 from .contours import Reach, stacked
 from .parameters import CONTEXT, PARAMETER_NAMES, acoustic_parameters
 from .short_time import HOP
@@ -97,6 +98,7 @@ class PaperSvms:
 
     @property
     def context(self) -> tuple[int, int]:
+        """Frames before and after a frame that can affect it."""
         before, after = np.max([node.span for node in NODES], axis=0).tolist()
         return CONTEXT[0] + before, CONTEXT[1] + after
 
@@ -110,6 +112,9 @@ class PaperSvms:
 
     def parameters(self, samples: Floats) -> Floats:
         return acoustic_parameters(samples)
+
+    def stepper(self) -> BlockStepper:
+        return BlockStepper(self.margins, self.count, HOP, self.context)
 
     def margins(self, samples: Floats) -> Floats:
         return self.score(self.parameters(samples))
