@@ -35,8 +35,11 @@ def train(
     noise: Annotated[
         Path | None, Option(metavar="DIR", help="Background recordings for the full recipe to mix in.")
     ] = None,
+    rooms: Annotated[
+        Path | None, Option(metavar="DIR", help="Impulse responses of rooms, for the full recipe.")
+    ] = None,
     steps: Annotated[
-        int | None, Option(metavar="N", min=1, help="Batches of a minute each, for the full recipe.")
+        int | None, Option(metavar="N", min=1, help="Batches of two minutes each, for the full recipe.")
     ] = None,
     split: Annotated[
         str, Option(metavar="PART", help="Where the corpus has parts: one of them, or all.")
@@ -45,7 +48,8 @@ def train(
 ) -> None:
     """Adapt a model to your recordings, or train a new one.
 
-    Rows need a transcript, or phone labels (.phn, CTM or TextGrid).
+    Rows need a transcript, or phone labels (.phn, CTM or TextGrid). If the full recipe is stopped, the same
+    command carries on from a checkpoint beside the output.
     """
     from .. import training
     from ..corpus import expand_inputs, read_corpus
@@ -64,7 +68,13 @@ def train(
             problems.append(str(error))
     if problems:
         raise DataError("\n".join(problems))
-    noises = [each.path or each.name for each in expand_inputs([str(noise)])] if noise else []
+    noises, responses = (
+        [each.path or each.name for each in expand_inputs([str(folder)])] if folder else []
+        for folder in (noise, rooms)
+    )
+    checkpoint = output.with_name(f"{output.name}.checkpoint") if recipe is Recipe.full else None
+    if checkpoint and checkpoint.exists():
+        warn(f"carrying on from {checkpoint}")
     stages: dict[str, Progress] = {}
 
     def show(stage: str, done: int, total: int) -> None:
@@ -81,11 +91,15 @@ def train(
             model=model,
             lexicon=lexicon,
             noises=noises,
+            rooms=responses,
             steps=steps,
+            checkpoint=checkpoint,
             seed=seed,
             progress=show,
         )
     trained.save(output)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     for place in trained.notes.get("left_out", ()):
         warn(f"{place}: left out, as its transcript does not fit its recording")
     emit(f"{output}: trained on {trained.notes['utterances']:,} recordings; use it with --model {output}\n")

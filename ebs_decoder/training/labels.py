@@ -1,7 +1,6 @@
 """Broad-class labels from phone labels whose stops cover closure and release together."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,8 @@ from ..audio import SAMPLE_RATE
 from ..corpus import Label
 from ..phonetics import (
     AFFRICATES,
-    FRICATIVES,
     PHONE_CLASSES,
     SILENCE,
-    SONORANT_CONSONANTS,
-    STOPS,
     TIMIT_CLASSES,
     TIMIT_TO_ARPABET,
     VOWELS,
@@ -42,26 +38,6 @@ def labelled_spans(samples: Floats, phones: Sequence[Label]) -> list[ClassSpan]:
     return (
         _timit_spans(phones) if phones and phones[0].label in TIMIT_CLASSES else class_spans(samples, phones)
     )
-
-
-def without_aligner_bias(phones: Sequence[Label]) -> list[Label]:
-    """Move an HMM aligner's ARPAbet boundaries to where transcribers put them. TIMIT's labels stay."""
-    moved = list(phones)
-    for i, (before, after) in enumerate(pairwise(phones)):
-        if before.label not in TIMIT_CLASSES and after.start - before.end < _STEP:
-            shift = min(_aligner_lead(before.label, after.label), (after.end - after.start) / 2)
-            time = max(after.start + shift, moved[i].start)
-            moved[i], moved[i + 1] = moved[i]._replace(end=time), after._replace(start=time)
-    return moved
-
-
-def _aligner_lead(before: str, after: str) -> float:
-    """Seconds by which an aligner hears this change early."""
-    if after == SILENCE or (before in FRICATIVES and after in VOWELS):
-        return 0.0
-    if before in SONORANT_CONSONANTS and after in VOWELS:
-        return -0.01
-    return 0.03 if before == SILENCE and after not in (*STOPS, *AFFRICATES) else 0.01
 
 
 def _timit_spans(phones: Sequence[Label]) -> list[ClassSpan]:

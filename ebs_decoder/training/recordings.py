@@ -1,9 +1,9 @@
-"""Training recordings in memory, checked before any training starts, and their frame labels."""
+"""Training recordings, checked before any training starts."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -11,19 +11,22 @@ import numpy as np
 from .._base.arrays import Floats
 from ..acoustic.default.filterbank import HOP
 from ..acoustic.model import Model
-from ..audio import SAMPLE_RATE, load_audio
+from ..acoustic.scorer import Scorer
+from ..audio import SAMPLE_RATE, open_audio
 from ..corpus import Label, Utterance
 from ..decoding.inventory import Inventory
 from ..errors import DataError, EbsError
 from ..grammar import Grammar, Lexicon
-from ..search import Graph, StatePath, search
-from .default.clips import Aligned, pack_spectra
-from .default.phone_tree import PAUSE, has_units, phone_topology, units_of
-from .labels import labelled_spans, without_aligner_bias
+from ..phonetics import GARBAGE_WORD
+from ..search import Graph, Search, StatePath
+from .default.phone_tree import phone_topology
+from .store import SampleStore, Stored
 
 #: Told the stage, and how many of its steps are done out of how many.
 Progress = Callable[[str, int, int], None]
 Item = TypeVar("Item")
+_ALIGNMENT_BEAM = 40.0
+_HELD_OUT_EVERY = 20
 
 
 def counted(items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Item]:
@@ -37,7 +40,7 @@ class Recording:
     """It has phone labels, a transcript that can be pronounced, or both."""
 
     utterance: Utterance
-    samples: Floats
+    audio: Stored
     transcript: Grammar | None
     weight: float
 
@@ -45,60 +48,53 @@ class Recording:
     def place(self) -> str:
         return _place(self.utterance)
 
-    @cached_property
-    def spectra(self) -> np.ndarray:
-        return pack_spectra(self.samples)
+    @property
+    def samples(self) -> Floats:
+        """Read from disk each time."""
+        return self.audio.read()
 
-    def as_labelled(self, correct_bias: bool = False) -> Aligned:
-        """Each phone's time shared evenly among its leaves. Unlabelled stretches are taken for pauses."""
-        units = np.full(len(self.samples) // HOP, PAUSE)
-        phones = self.utterance.phones or ()
-        for span in labelled_spans(self.samples, without_aligner_bias(phones) if correct_bias else phones):
-            if has_units(span.label, span.phone):
-                frames = units[_frame(span.start) : _frame(span.end)]
-                leaves = np.array(units_of(span.label, span.phone))
-                frames[:] = leaves[
-                    ((np.arange(len(frames)) + 0.49) * len(leaves) / max(len(frames), 1)).astype(int)
-                ]
-        return Aligned(self.spectra, units, (), self.weight)
-
-    def as_heard(self, model: Model) -> Aligned:
-        """By the model's own alignment of the transcript, where there is one."""
-        if self.transcript is None:
-            return self.as_labelled()
-        path = self._align(model)
-        words = [(span.word, span.start, span.end) for span in path.word_spans()]
-        return Aligned(self.spectra, path.units, words, self.weight)
-
-    def with_phones(self, model: Model) -> Utterance:
-        """The utterance with its own phone labels, or else with the model's."""
+    def with_phones(self, model: Model) -> "Recording":
+        """With its own phone labels, or else with the model's."""
         if self.utterance.phones:
-            return self.utterance
-        step = model.frame_step
-        phones = [
-            Label(phone, start * step, end * step) for phone, start, end in self._align(model).phone_spans()
-        ]
-        return replace(self.utterance, phones=tuple(phones))
+            return self
+        step, spans = model.frame_step, self.align(model)[0].phone_spans()
+        phones = tuple(Label(phone, start * step, end * step) for phone, start, end in spans)
+        return replace(self, utterance=replace(self.utterance, phones=phones))
 
-    def _align(self, model: Model) -> StatePath:
+    def align(self, model: Model) -> tuple[StatePath, Floats]:
+        """The transcript's best path, and the best score of each frame. Scores are not kept."""
         assert self.transcript is not None
-        evidence = Inventory.of_model(model).evidence(
-            model.log_posteriors(self.samples), None, 0.0, constrained=True
+        inventory, best = Inventory.of_model(model), []
+
+        def scores() -> Iterator[Floats]:
+            scorer = Scorer(model)
+            for block, last in self.audio.blocks():
+                yield inventory.scores((scorer.finish if last else scorer.step)(block).log_posteriors)
+
+        search = Search(
+            inventory.build(self.transcript.graph), beam=_ALIGNMENT_BEAM, lattice_beam=0, replay=scores
         )
-        graph = Graph.build(self.transcript.graph, model.topology)
-        return search(graph, evidence.scores, beam=2 * model.tuning.beam, lattice_beam=0).best
+        for block in scores():
+            search.step(block)
+            best.append(block[:, inventory.best_unit].copy())
+        return search.end().best, np.concatenate(best)
 
 
-def load_recordings(utterances: Sequence[Utterance], lexicon: Lexicon, progress: Progress) -> list[Recording]:
-    """Raises one `DataError` with a line for each row that cannot be used."""
+def load_recordings(
+    utterances: Sequence[Utterance], lexicon: Lexicon, progress: Progress, folder: Path | None = None
+) -> list[Recording]:
+    """Decode the audio into a file in ``folder``. Raises one `DataError` with a line for each bad row."""
     repeats = Counter(utterance.words for utterance in utterances)
-    recordings, problems = [], []
+    store, recordings, problems = SampleStore(folder), [], []
     for utterance in counted(utterances, "Reading", progress):
         try:
-            samples = load_audio(utterance.audio).samples
+            with open_audio(utterance.source) as blocks:
+                audio = store.add(blocks)
             # A sentence that is said over and over would be learned whole, so each take counts for less.
             weight = repeats[utterance.words] ** -0.3 if utterance.words else 1.0
-            recordings.append(Recording(utterance, samples, _transcript(utterance, samples, lexicon), weight))
+            recordings.append(
+                Recording(utterance, audio, _transcript(utterance, audio.length, lexicon), weight)
+            )
         except EbsError as error:
             problems.append(f"{_place(utterance)}: {' '.join(str(error).split())}")
     if problems:
@@ -108,8 +104,18 @@ def load_recordings(utterances: Sequence[Utterance], lexicon: Lexicon, progress:
     return recordings
 
 
-def _transcript(utterance: Utterance, samples: Floats, lexicon: Lexicon) -> Grammar | None:
-    seconds = len(samples) / SAMPLE_RATE
+def hold_out(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
+    """Those to learn from, and those of every twentieth speaker, so that each corpus gives its share."""
+    speakers = list(dict.fromkeys(each.utterance.speaker for each in recordings))
+    held = set(speakers[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY])
+    return (
+        [each for each in recordings if each.utterance.speaker not in held],
+        [each for each in recordings if each.utterance.speaker in held],
+    )
+
+
+def _transcript(utterance: Utterance, samples: int, lexicon: Lexicon) -> Grammar | None:
+    seconds = samples / SAMPLE_RATE
     if seconds < 0.1:
         raise DataError("the recording is shorter than 0.1 s")
     if utterance.phones and utterance.phones[-1].end > seconds + 0.1:
@@ -119,8 +125,11 @@ def _transcript(utterance: Utterance, samples: Floats, lexicon: Lexicon) -> Gram
     try:
         if not utterance.words:
             raise DataError("it has neither a transcript nor phone labels")
-        transcript = Grammar.from_transcript(utterance.text, lexicon=lexicon)
-        if Graph.build(transcript.graph, phone_topology()).min_frames > len(samples) // HOP:
+        # A guess would teach the model a typing mistake.
+        transcript = Grammar.from_transcript(utterance.text, lexicon=lexicon, guess=False)
+        if GARBAGE_WORD in transcript.graph.words:
+            raise DataError("its transcript marks sound that it does not spell out")
+        if Graph.build(transcript.graph, phone_topology()).min_frames > samples // HOP:
             raise DataError(f"{seconds:.2f} s is too short to say its transcript in")
     except EbsError:
         if utterance.phones:  # labels alone will do
@@ -131,7 +140,3 @@ def _transcript(utterance: Utterance, samples: Floats, lexicon: Lexicon) -> Gram
 
 def _place(utterance: Utterance) -> str:
     return utterance.origin or str(utterance.audio)
-
-
-def _frame(seconds: float) -> int:
-    return int(seconds * SAMPLE_RATE / HOP + 0.5 + 1e-6)

@@ -1,6 +1,7 @@
 """Training the paper model, on made-up speech whose classes are plain."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from ebs_decoder.acoustic.model import Model
 from ebs_decoder.corpus import Label, Utterance
 from ebs_decoder.errors import DataError
 from ebs_decoder.phonetics import TIMIT_TO_ARPABET
-from ebs_decoder.training.paper.recipe import fit_kernel_svm, train_paper
+from ebs_decoder.training import train
+from ebs_decoder.training.paper.recipe import fit_kernel_svm
 
+train_paper = partial(train, recipe="paper")
 RATE = 16000
 SENTENCE = {
     "h#": 0.2,

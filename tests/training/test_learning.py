@@ -6,10 +6,11 @@ from sklearn.svm import LinearSVC
 
 from ebs_decoder.acoustic.default.fixed_point import LayerStack
 from ebs_decoder.corpus import Label
+from ebs_decoder.training.boundaries import measure_offsets, shifted_frames
 from ebs_decoder.training.default.linear_svms import fit_linear_svm, with_ones
 from ebs_decoder.training.default.path_loss import path_gradient
 from ebs_decoder.training.default.phone_tree import phone_hierarchy
-from ebs_decoder.training.labels import class_spans, without_aligner_bias
+from ebs_decoder.training.labels import class_spans
 
 
 @pytest.fixture
@@ -51,24 +52,51 @@ def test_the_path_gradient_equals_a_sum_over_paths():
 
 def test_the_fixed_point_map_is_the_trained_one():
     torch = pytest.importorskip("torch", reason='needs the "train" extra')
-    from ebs_decoder.training.default.kernel_map import KernelMap
+    from ebs_decoder.training.default.kernel_map import KernelMap, Shape
 
-    network = KernelMap(phone_hierarchy(), seed=0)
-    levels, in_clip = torch.rand(60, 40) * 4 - 2, torch.ones(60, dtype=torch.bool)
+    network = KernelMap(Shape(width=64, hidden=96, blocks=3), len(phone_hierarchy().forks), seed=0)
+    levels, clips = torch.randint(128, (400, 80)).float(), np.zeros(400, int)
     for _ in range(30):  # fills the batch norms' statistics
-        network(levels, in_clip)
-    expected = network.eval()(levels, in_clip).detach().numpy()
-    assert expected.std() > 0.2
-    np.testing.assert_allclose(LayerStack(network.layers(), 40)(levels.numpy()), expected, atol=0.05)
+        network(levels, clips)
+    found = LayerStack(network.layers(levels.numpy(), clips), 80)(levels.numpy())
+    expected = network.eval()(levels, clips).detach().numpy()
+    assert np.std(found - expected) < 0.06 * expected.std()
 
 
-@pytest.mark.parametrize("shape", [(6, 1, 2, 4, 2), (3, 2, 1, 10, 1), (3, 1, 1, 6, 4)])
+def test_clips_of_a_batch_do_not_hear_each_other():
+    torch = pytest.importorskip("torch", reason='needs the "train" extra')
+    from ebs_decoder.training.default.kernel_map import KernelMap, Shape
+
+    network = KernelMap(Shape(width=32, hidden=32, blocks=3), 5, seed=0).eval()
+    clips = np.repeat([0, -1, 1], [37, 3, 40])
+    levels = torch.rand(80, 80) * 100 * torch.from_numpy(clips >= 0)[:, None]
+    apart = torch.cat([network(levels[part], clips[part]) for part in (slice(40), slice(40, 80))])
+    torch.testing.assert_close(network(levels, clips), apart)
+
+
+@pytest.mark.parametrize("shape", [(6, 2, 4, 2), (3, 1, 10, 1), (3, 1, 6, 4)])
 def test_the_windows_gradient(shape):
     torch = pytest.importorskip("torch", reason='needs the "train" extra')
-    from ebs_decoder.training.default.kernel_map import _Windows
+    from ebs_decoder.training.default.convolutions import Windows
 
     rows = torch.rand(8, 10, dtype=torch.float64, requires_grad=True)
-    assert torch.autograd.gradcheck(lambda rows: _Windows.apply(rows, *shape), rows)
+    assert torch.autograd.gradcheck(lambda rows: Windows.apply(rows, *shape), rows)
+
+
+def test_the_depthwise_filter_and_its_gradient_are_pytorchs():
+    torch = pytest.importorskip("torch", reason='needs the "train" extra')
+    from ebs_decoder.training.default.convolutions import Depthwise
+
+    rows, weights = (torch.rand(length, 6, requires_grad=True) for length in (20, 5))
+    padded = torch.nn.functional.pad(rows.T, (3, 1))
+    outputs = (
+        Depthwise.apply(rows, weights, -3, np.zeros(20, int)),
+        torch.nn.functional.conv1d(padded, weights.T[:, None], groups=6).T,
+    )
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each.square().sum(), (rows, weights)) for each in outputs)
+    )
 
 
 def vowel_stop_vowel(gap, burst_at=None, floor=0.001):
@@ -98,8 +126,17 @@ def test_a_stop_is_released_unreleased_or_flapped(samples, gap, after, expected)
     ]
 
 
-def test_only_an_aligners_boundaries_are_moved():
-    spans = [Label(label, i / 10, (i + 1) / 10) for i, label in enumerate(["SIL", "N", "AY", "N", "SIL"])]
-    assert [span.start for span in without_aligner_bias(spans)] == pytest.approx([0, 0.13, 0.19, 0.31, 0.4])
-    timit = [span._replace(label=span.label.lower().replace("sil", "h#")) for span in spans]
-    assert without_aligner_bias(timit) == timit
+def test_an_aligners_bias_is_measured_and_removed():
+    random = np.random.default_rng(0)
+    truth = np.tile(np.repeat([0, 1], 20), 25)
+    samples = (random.normal(size=len(truth) * 160) * np.where(truth, 1, 0.01).repeat(160)).astype(np.float32)
+    aligned = np.tile(np.repeat([0, 1], [17, 23]), 25)
+    offsets = measure_offsets([(samples, aligned)], 2)
+    np.testing.assert_allclose(offsets, [[0, 3], [0, 0]], atol=0.5)
+    np.testing.assert_array_equal(aligned[shifted_frames(aligned, np.array([[0, 3], [0, 0]]), random)], truth)
+
+
+def test_moving_boundaries_loses_no_stretch():
+    kinds = np.repeat([0, 1, 0, 1, 0], [5, 1, 2, 3, 9])
+    moved = kinds[shifted_frames(kinds, np.array([[0, 4], [-4, 0]]), np.random.default_rng(0))]
+    assert [kind for kind, _ in itertools.groupby(moved)] == [0, 1, 0, 1, 0]

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -61,14 +62,37 @@ def test_the_paper_recipe_needs_only_transcripts(utterances, examples):
     assert labels[:3] == ["SIL", "Fr", "V"]
 
 
-def test_the_full_recipe_learns_and_is_seeded(utterances, examples, tmp_path, monkeypatch):
+def test_the_full_recipe_learns_and_resumes_to_the_same_model(utterances, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason='needs the "train" extra')
-    monkeypatch.setattr("ebs_decoder.training.default.kernel_map.BATCH_FRAMES", 512)
-    for name in "ab":
-        train(utterances[:10], "full", steps=60, seed=1).save(tmp_path / name)
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    decoder = Decoder(model=Model.load(tmp_path / "a"), threshold=0)
+    from ebs_decoder.training.default import learning, recipe
+
+    monkeypatch.setattr(learning, "BATCH_FRAMES", 768)
+    monkeypatch.setattr(recipe, "SHAPE", recipe.Shape(width=64, hidden=64, blocks=2))
+    monkeypatch.setattr(recipe, "_ROUNDS", (0, 0.5, 1))
+    monkeypatch.setattr(recipe, "_CHECKPOINT_SECONDS", 0.5)
+    run = partial(train, utterances[:10], "full", steps=160, seed=1)
+    run().save(tmp_path / "whole")
+    steps = []
+
+    def stop_once(stage, done, total):
+        if stage == "Learning the kernel map":
+            steps.append(done)
+            if len(steps) == 130:
+                raise KeyboardInterrupt
+
+    resumable = partial(run, checkpoint=tmp_path / "saved", progress=stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        resumable()
+    resumable().save(tmp_path / "resumed")
+    assert 80 < steps[130] <= 130
+    assert (tmp_path / "whole").read_bytes() == (tmp_path / "resumed").read_bytes()
+    decoder = Decoder(model=Model.load(tmp_path / "whole"), threshold=0)
     assert sum(decoder.decode(each.audio).text == each.text for each in utterances[:10]) >= 8
+    with pytest.raises(OptionError, match="other data or settings"):
+        resumable(seed=2)
+    (tmp_path / "saved").write_text("cut short")
+    with pytest.raises(OptionError, match="damaged"):
+        resumable()
 
 
 def test_every_bad_row_is_named_and_the_old_model_is_kept(examples, tmp_path):

@@ -12,6 +12,7 @@ from ...audio import SAMPLE_RATE
 from ...decoding.decoder import Decoder
 from ...errors import DataError, OptionError
 from ..recordings import Progress, Recording, counted
+from .aligned import as_heard, as_labelled
 from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy
 
@@ -33,7 +34,7 @@ def adapt(model: Model, recordings: Sequence[Recording], progress: Progress) -> 
     if not recordings:
         raise DataError("\n".join(["no transcript fits its recording:", *left_out]))
     speech = [
-        each.as_labelled() if each.utterance.phones else each.as_heard(model)
+        as_labelled(each) if each.utterance.phones else as_heard(each, model)
         for each in counted(recordings, "Aligning", progress)
     ]
     rows = with_ones(np.concatenate([svms.mapped(svms.parameters(each.samples)) for each in recordings]))

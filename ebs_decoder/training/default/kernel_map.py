@@ -1,215 +1,209 @@
-"""Learning the feature map that the default model's SVMs share. The only module that imports PyTorch.
+"""The feature map that the default model's SVMs share, in PyTorch, and its fixed-point twin.
 
-The map is a small convolutional network. It is trained under a stand-in logistic node for each fork, which
-the SVMs then replace.
+It is a small convolutional network. It learns under a logistic stand-in for each fork's SVM.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import product
-from typing import Any, NamedTuple, cast
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from ...acoustic.default.filterbank import BANDS
-from ...acoustic.default.fixed_point import Layer
-from ...acoustic.hierarchy import Hierarchy
-from ...phonetics import CLASSES
-from .clips import ClipMaker
-from .path_loss import path_gradient, unit_transitions
+from ...acoustic.default.layers import Layer
+from ...acoustic.default.stepping import GROUP
+from ...acoustic.default.tile import BYTE_TOP
+from .convolutions import Depthwise, Windows, reach
 
-BATCH_FRAMES = 6144
-_WIDTH, _DIMENSIONS = 256, 128
-_DILATIONS = (1, 2, 2)
-_GAP = 2 * max(_DILATIONS)  # zero frames that keep the clips of a batch from seeing each other
-_DROPOUT = 0.15
-_PATH_WEIGHT, _PATH_SCALE, _PATH_PRIOR_SCALE = 2.0, 0.3, 0.6
-#: bfloat16 is several times as fast where the processor has it, and far slower where it is emulated.
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+_DIMENSIONS = 128
+_INPUT_STEP = 1 / 32
+_SATURATED = 1e-4  # the share of values that may pass what a byte holds
+_MASK_ROWS = 8192
 
 
-class Batch(NamedTuple):
-    levels: np.ndarray  # (frames, bands): clips end to end
-    units: np.ndarray  # (frames,), -1 between clips
-    spans: list[tuple[int, int]]
+@dataclass(frozen=True)
+class Shape:
+    width: int = 320
+    hidden: int = 512
+    blocks: int = 6
+    taps: int = 5  # of each block's filter over time
+    ahead: int = 2  # how many of the blocks look one row ahead
+    dropout: float = 0.1
 
 
-def _reach(taps: int, dilation: int) -> int:
-    return dilation * ((taps - 1) // 2)
+class _Normalised(nn.Module):
+    """A linear map under a batch norm."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm1d(outputs)
+
+    def affine(self) -> tuple[np.ndarray, np.ndarray]:
+        norm = self.norm
+        assert norm.running_mean is not None and norm.running_var is not None
+        gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+        return _array(gain), _array(norm.bias - gain * norm.running_mean)
 
 
-class _Windows(torch.autograd.Function):
-    """(time, values) to (time, places, taps * inputs). Autograd's own backward pass for this is slow."""
+class _Convolution(_Normalised):
+    def __init__(
+        self, inputs: int, outputs: int, taps: int, stride: int = 1, shift: int = 1, places: int = 1
+    ) -> None:
+        super().__init__(places * outputs)
+        self.inputs, self.taps, self.stride, self.shift = inputs, taps, stride, shift
+        self.linear = nn.Linear(taps * inputs, outputs, bias=False)
 
-    @staticmethod
-    def forward(
-        context: Any, rows: torch.Tensor, taps: int, dilation: int, stride: int, inputs: int, shift: int
-    ) -> torch.Tensor:
-        (length, width), reach = rows.shape, _reach(taps, dilation)
-        shape = (length // stride, (width - inputs) // shift + 1, taps, inputs)
-        context.view = shape, (stride * width, shift, dilation * width, 1)
-        context.padded, context.reach, context.length = (length + taps * dilation, width), reach, length
-        padded = functional.pad(rows, (0, 0, reach, taps * dilation - reach))
-        return padded.as_strided(*context.view).flatten(2)
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if self.taps == self.stride:
+            return self.norm(self.linear(rows.view(-1, self.taps * self.inputs)))
+        return self.norm(
+            self.linear(Windows.apply(rows, self.taps, self.stride, self.inputs, self.shift)).flatten(1)
+        )
 
-    @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        padded = gradient.new_zeros(context.padded)
-        windows = padded.as_strided(*context.view)
-        gradient = gradient.reshape(windows.shape)
-        apart = (
-            -(-windows.shape[3] // windows.stride(1)) if windows.shape[1] > 1 else 1
-        )  # so that none overlap
-        for tap, place in product(range(windows.shape[2]), range(apart)):
-            windows[:, place::apart, tap] += gradient[:, place::apart, tap]
-        return padded[context.reach :][: context.length], *[None] * 5
+    def export(self, to: "_Exporter", **shape: Any) -> None:
+        weights = _array(self.linear.weight.T).reshape(self.taps, self.inputs, -1)
+        to.add(
+            weights, *self.affine(), first=-reach(self.taps), stride=self.stride, shift=self.shift, **shape
+        )
+
+
+class _Filter(_Normalised):
+    """Each value's own filter over time."""
+
+    def __init__(self, width: int, taps: int, ahead: int) -> None:
+        super().__init__(width)
+        self.first = ahead + 1 - taps
+        weights = torch.randn(taps, width) * 0.3
+        weights[-self.first] += 0.5
+        self.weights = nn.Parameter(weights)
+
+    def forward(self, rows: torch.Tensor, clips: np.ndarray) -> torch.Tensor:
+        return self.norm(Depthwise.apply(rows, self.weights, self.first, clips))
+
+    def export(self, to: "_Exporter") -> None:
+        to.add(_array(self.weights)[:, None], *self.affine(), first=self.first, depthwise=True, rectify=False)
 
 
 class _Block(nn.Module):
-    """The trainable twin of a `Layer`."""
-
-    def __init__(
-        self,
-        inputs: int,
-        outputs: int,
-        taps: int,
-        dilation: int = 1,
-        stride: int = 1,
-        shift: int = 1,
-        places: int = 1,
-    ) -> None:
+    def __init__(self, shape: Shape, ahead: int) -> None:
         super().__init__()
-        self.inputs, self.taps, self.dilation, self.stride, self.shift = inputs, taps, dilation, stride, shift
-        self.linear = nn.Linear(taps * inputs, outputs, bias=False)
-        self.norm = nn.BatchNorm1d(places * outputs)
-
-    def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        # One matrix product over gathered windows: on a CPU, this is twice as fast as conv2d.
-        windows = _Windows.apply(rows, self.taps, self.dilation, self.stride, self.inputs, self.shift)
-        return functional.relu(self.norm(self.linear(windows).flatten(1)))
-
-    def layer(self, split: int = 1, residual: bool = False) -> Layer:
-        norm = self.norm
-        assert norm.running_mean is not None and norm.running_var is not None
-        gain = (norm.weight / (norm.running_var + norm.eps).sqrt()).detach()
-        weights = self.linear.weight.detach().T.reshape(self.taps, -1, self.linear.out_features)
-        return Layer.quantised(
-            weights.numpy(), (norm.bias.detach() - gain * norm.running_mean).numpy(), gain.numpy(),
-            first=-_reach(self.taps, self.dilation), dilation=self.dilation, stride=self.stride,
-            shift=self.shift, split=split, residual=residual,
-        )  # fmt: skip
+        self.filter = _Filter(shape.width, shape.taps, ahead)
+        self.expand, self.reduce = (
+            nn.Linear(shape.width, shape.hidden),
+            nn.Linear(shape.hidden, shape.width, bias=False),
+        )
 
 
 class KernelMap(nn.Module):
-    """Two convolutions over time and frequency, then residual ones over time at 20 ms, then back to 10 ms."""
+    """Two convolutions over time and frequency at 20 ms, residual blocks at 40 ms, and then back to 10 ms."""
 
-    def __init__(self, hierarchy: Hierarchy, seed: int) -> None:
+    def __init__(self, shape: Shape, forks: int, seed: int) -> None:
         super().__init__()
         torch.manual_seed(seed)
-        self.front = nn.ModuleList(
-            [
-                _Block(8, 32, 6, stride=2, shift=2, places=17),
-                _Block(3 * 32, 64, 3, shift=2 * 32, places=8),
-                _Block(8 * 64, _WIDTH, 1),
-            ]
-        )
-        self.trunk = nn.ModuleList([_Block(_WIDTH, _WIDTH, 3, dilation) for dilation in _DILATIONS])
-        self.top = _Block(_WIDTH, 2 * _DIMENSIONS, 1)
-        self.forks = nn.Linear(_DIMENSIONS, len(hierarchy.forks))
-        self.hierarchy, self.signs = hierarchy, torch.tensor(hierarchy.signs)
+        self.first = _Convolution(16, 32, 6, stride=2, shift=4, places=17)
+        self.second = _Convolution(3 * 32, 64, 3, shift=2 * 32, places=8)
+        self.third = _Convolution(8 * 64, shape.width, 2, stride=2)
+        self._blocks = [_Block(shape, ahead=1 <= i <= shape.ahead) for i in range(shape.blocks)]
+        self.blocks = nn.ModuleList(self._blocks)
+        self.last_filter = _Filter(shape.width, 2, ahead=0)
+        self.top = _Convolution(shape.width, GROUP * _DIMENSIONS, 1)
+        self.forks = nn.Linear(_DIMENSIONS, forks)
         # Drawing a fresh dropout mask costs as much as the layer, so each is a slice of this one.
-        self._kept = (torch.rand(2 * BATCH_FRAMES, _WIDTH) > _DROPOUT) / (1 - _DROPOUT)
+        self._kept = (torch.rand(2 * _MASK_ROWS, shape.width) > shape.dropout) / (1 - shape.dropout)
 
-    def forward(self, levels: torch.Tensor, in_clip: torch.Tensor) -> torch.Tensor:
-        rows, mask = levels, in_clip[::2, None].to(levels.dtype)
-        for block in self.front:
-            rows = block(rows) * mask
-        self._kept = self._kept.to(rows.dtype)
-        for block in self.trunk:
-            kept = self._kept[int(torch.randint(BATCH_FRAMES, ())) :][: len(rows)] if self.training else 1
-            rows = torch.addcmul(rows, block(rows), mask * kept)
-        return self.forks(self.top(rows).view(-1, _DIMENSIONS)).float()
+    def matrices(self) -> list[nn.Parameter]:
+        """The weights of the map's matrix products."""
+        linears = (each for each in self.modules() if isinstance(each, nn.Linear) and each is not self.forks)
+        return [cast(nn.Parameter, each.weight) for each in linears]
 
-    def layers(self) -> list[Layer]:
-        """The map in fixed point, under the stand-in nodes."""
-        nodes = Layer.quantised(
-            self.forks.weight.detach().numpy().T[None], self.forks.bias.detach().numpy(), rectify=False
-        )
-        front, trunk = ([cast(_Block, block) for block in part] for part in (self.front, self.trunk))
-        return [
-            *(block.layer() for block in front),
-            *(block.layer(residual=True) for block in trunk),
-            self.top.layer(split=2),
-            nodes,
-        ]
-
-    def fit(self, clips: ClipMaker, steps: int, whole_paths: bool, advance: Callable[[], None]) -> None:
-        """Carry on from the present weights, with a learning rate that rises and falls to zero."""
-        matrices = [block.linear.weight for block in self.modules() if isinstance(block, _Block)]
-        others = [p for p in self.parameters() if not any(p is matrix for matrix in matrices)]
-        optimisers = [
-            torch.optim.Muon(matrices, lr=0.02, weight_decay=0.1, ns_steps=4),
-            torch.optim.AdamW(others, lr=3e-3, weight_decay=0.01, fused=True),
-        ]
-        schedules = [
-            torch.optim.lr_scheduler.LambdaLR(each, lambda i: min((i + 1) / 30, 1, (1 - i / steps) / 0.7))
-            for each in optimisers
-        ]
-        transitions = unit_transitions(clips.speech, len(self.signs)) if whole_paths else None
-        counts = np.ones(len(self.signs))
-        for batch in _batches(clips, steps):
-            units = torch.from_numpy(batch.units)
-            counts += np.bincount(batch.units[batch.units >= 0], minlength=len(counts))
-            with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-                levels = torch.from_numpy(batch.levels).to(torch.bfloat16 if _HAS_BFLOAT16 else torch.float32)
-                log_odds = self(levels, units >= 0)
-            with torch.no_grad():
-                # Both losses' gradients are excesses of occupancy, which the tree turns into each fork's.
-                excess = -functional.one_hot(units.clamp(min=0), len(counts)).float() * (units >= 0)[:, None]
-                if transitions is not None:
-                    excess += _PATH_WEIGHT * self._path_excess(
-                        log_odds, batch, counts / counts.sum(), transitions
-                    )
-                gradient = excess @ (self.signs > 0).float() - excess @ self.signs.abs() * log_odds.sigmoid()
-            log_odds.backward(gradient / BATCH_FRAMES)
-            for optimiser, schedule in zip(optimisers, schedules, strict=True):
-                optimiser.step()
-                optimiser.zero_grad()
-                schedule.step()
-            advance()
-
-    def _path_excess(
-        self, log_odds: torch.Tensor, batch: Batch, priors: np.ndarray, transitions: np.ndarray
+    def forward(
+        self, levels: torch.Tensor, clips: np.ndarray, seen: list[torch.Tensor] | None = None
     ) -> torch.Tensor:
-        scores = self.hierarchy.log_posteriors(log_odds.numpy())
-        scores -= _PATH_PRIOR_SCALE * np.log(priors, dtype=np.float32)
-        scores[:, : len(CLASSES)] = -30
-        likelihoods = np.exp(np.maximum(_PATH_SCALE * scores, -20))
-        return torch.from_numpy(path_gradient(likelihoods, batch.units, batch.spans, transitions))
+        """``clips`` numbers each frame's clip, -1 between them. ``seen`` collects what bytes will hold."""
+
+        def note(rows: torch.Tensor) -> torch.Tensor:
+            if seen is not None:
+                seen.append(rows)
+            return rows
+
+        in_clip, row_clips = torch.from_numpy(clips[::2, None] >= 0).to(levels.dtype), clips[::GROUP].copy()
+        rows = note(functional.relu(self.first(levels * _INPUT_STEP)) * in_clip)
+        rows = self.third(note(functional.relu(self.second(rows)) * in_clip))
+        self._kept = self._kept.to(rows.dtype)
+        for block in self._blocks:
+            change = block.reduce(note(block.expand(note(block.filter(rows, row_clips))).relu_()))
+            if self.training:
+                rows = torch.addcmul(
+                    rows, change, self._kept[int(torch.randint(_MASK_ROWS, ())) :][: len(rows)]
+                )
+            else:
+                rows = rows + change
+        mapped = functional.relu(self.top(note(self.last_filter(rows, row_clips))))
+        return self.forks(mapped.view(-1, _DIMENSIONS)).float()
+
+    @torch.no_grad()
+    def layers(self, levels: np.ndarray, clips: np.ndarray) -> list[Layer]:
+        """The map in fixed point, under the stand-in nodes. Bytes are scaled to suit these frames."""
+        seen: list[torch.Tensor] = []
+        self.eval()(torch.from_numpy(levels), clips, seen)
+        self.train()
+        seen[0], seen[1] = seen[0].view(-1, 32), seen[1].view(-1, 64)  # all places share a scale
+        ranges = (np.quantile(_array(rows), [_SATURATED, 1 - _SATURATED], axis=0) for rows in seen)
+        to = _Exporter()
+        for convolution in (self.first, self.second):
+            convolution.export(to.bytes_over(*next(ranges)))
+        self.third.export(to, rectify=False)
+        for block in self._blocks:
+            block.filter.export(to.bytes_over(*next(ranges)))
+            to.bytes_over(*next(ranges)).add(
+                _array(block.expand.weight.T)[None], 1, _array(block.expand.bias)
+            )
+            weights = _array(block.reduce.weight.T)[None]
+            to.add(weights, 1, np.zeros(weights.shape[2]), rectify=False, residual=3)
+        self.last_filter.export(to.bytes_over(*next(ranges)))
+        self.top.export(to, split=GROUP)
+        to.add(_array(self.forks.weight.T)[None], 1, _array(self.forks.bias), rectify=False)
+        return to.layers
 
 
-def _batches(clips: ClipMaker, count: int) -> Iterator[Batch]:
-    """Each is made while the one before it is being learned."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(_batch, clips)
-        for _ in range(count):
-            batch, coming = coming.result(), pool.submit(_batch, clips)
-            yield batch
+class _Exporter:
+    """Folds into each layer the steps and offsets by which bytes stand for its input and output."""
+
+    def __init__(self) -> None:
+        self.layers: list[Layer] = []
+        self._input: tuple[np.ndarray, np.ndarray] | None = np.array([_INPUT_STEP]), np.zeros(1)
+        self._output: tuple[np.ndarray, np.ndarray] | None = None
+
+    def bytes_over(self, low: np.ndarray, high: np.ndarray) -> "_Exporter":
+        """Hold the next layer's output in bytes. One that is rectified starts at 0, as its padding does."""
+        span = np.maximum(high - low, np.median(high - low) / 20 + 1e-6)
+        self._output = span / BYTE_TOP, low
+        return self
+
+    def add(self, weights: np.ndarray, gain: Any, bias: np.ndarray, **shape: Any) -> None:
+        in_bytes = self._input is not None
+        if self._input is not None:
+            step, low = (np.resize(each, weights.shape[1]) for each in self._input)
+            bias = bias + gain * np.resize(low @ weights.sum(axis=0), len(bias))
+            weights = weights * step[:, None]
+        if self._output is not None:
+            step, low = self._output
+            self._output = step, low = step, low * (not shape.get("rectify", True))
+            gain, bias = (
+                gain / np.resize(step, len(bias)),
+                (bias - np.resize(low, len(bias))) / np.resize(step, len(bias)),
+            )
+        layer = Layer.quantised(weights, bias, gain, in_bytes=in_bytes, **shape)
+        if self._input is not None:  # rounded weights must still cancel the input's offset
+            zero = -np.resize(self._input[1] / self._input[0], weights.shape[1])
+            exact, rounded = (
+                np.resize(zero @ each.sum(axis=0), len(bias)) for each in (weights, layer.weights)
+            )
+            layer.bias[:] += gain * exact - layer.scale * rounded
+        self.layers.append(layer)
+        self._input, self._output = self._output, None
 
 
-def _batch(clips: ClipMaker) -> Batch:
-    batch = Batch(np.zeros((BATCH_FRAMES, BANDS), np.float32), np.full(BATCH_FRAMES, -1), [])
-    start = 0
-    while start < BATCH_FRAMES:
-        clip = clips.clip()
-        end = min(start + len(clip.units), BATCH_FRAMES)
-        batch.levels[start:end], batch.units[start:end] = (
-            clip.levels[: end - start],
-            clip.units[: end - start],
-        )
-        batch.spans.append((start, end))
-        start = end + end % 2 + _GAP
-    return batch
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().float().numpy()

@@ -10,7 +10,7 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.jit import kernel
 from ...phonetics import CLASSES
-from .clips import Aligned
+from .aligned import Aligned
 from .phone_tree import PAUSE
 
 _TOLERANCE = 3  # frames by which the labelled path's boundaries may move

@@ -1,96 +1,142 @@
-"""Training the default kind of model from nothing: kernel map, SVMs, calibration."""
+"""Training the default kind of model from nothing: kernel map, SVMs, search settings, confidence."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from ..._base.arrays import Floats
+from ...acoustic.default.levels import TrackedLevels
 from ...acoustic.default.mapped_svms import MappedSvms
 from ...acoustic.model import Model, Tuning
 from ...audio import SAMPLE_RATE
-from ...errors import OptionError
 from ...grammar import Lexicon
-from ...phonetics import PHONES
+from ...phonetics import PHONE_CLASSES, PHONES, SILENCE
 from ..calibration import calibrate
-from ..recordings import Progress, Recording, counted
-from .clips import Aligned, ClipMaker
+from ..recordings import Progress, Recording, counted, hold_out
+from ..tuning import tune
+from ..word_weights import Trial
+from .aligned import Aligned, as_heard, as_labelled, centred
+from .checkpoint import Checkpoint
+from .clips import ClipMaker, Surroundings
+from .kernel_map import Shape
+from .learning import Learner
 from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 
-STEPS = 14_000
-TUNING = Tuning(
-    acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.3, switch_penalty=0.2, word_penalty=4.0,
-    beam=16.0, lattice_beam=6.0, segment_lattice_beam=3.0, threshold=0.12,
+STEPS = 9500
+SHAPE, LEVELS = Shape(), TrackedLevels()
+#: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
+_ROUNDS = (0, 0.04, 0.14, 1)
+_LIFELIKE_FROM = 0.25  # the share of the steps; see ClipMaker
+_CHECKPOINT_SECONDS = 120
+#: Where fitting starts. With too few speakers to hold any out, these stay.
+_UNTUNED = Tuning(
+    acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.4, switch_penalty=0.2, repeat_penalty=2.0,
+    beam=16.0, threshold=0.1,
 )  # fmt: skip
-_FIRST_ROUND_SHARE = 0.1
-_SVM_COST = 0.1
-_BIGRAM_SCALE, _BIGRAM_OFFSET = 0.25, 0.7
+_MISFIT_RATIO = 4  # a recording that fits this many times worse than the median has a wrong transcript
+_SVM_COST, _SVM_CLIPS = 0.1, 12_000
+_TRIALS, _VOCABULARY = 4000, 250
 
 
 def train_full(
     recordings: Sequence[Recording],
-    noises: Sequence[Floats],
+    around: Surroundings,
     lexicon: Lexicon,
     steps: int,
     seed: int,
+    checkpoint: Path | None,
     progress: Progress,
 ) -> Model:
-    """A short round on the given labels, realignment with that model, and a long round on the new labels."""
-    try:
-        from .kernel_map import KernelMap
-    except ImportError as missing:
-        raise OptionError(f'the full recipe needs {missing.name}: install the "train" extra') from None
-    network = KernelMap(phone_hierarchy(), seed)
-
-    def learn(stage: str, speech: list[Aligned], steps: int, whole_paths: bool) -> Model:
-        clips, done = ClipMaker(speech, noises, seed), count(1)
-        network.fit(clips, steps, whole_paths, lambda: progress(stage, next(done), steps))
-        return _with_svms(MappedSvms(network.layers()), clips, steps, progress)
-
-    speech = [
-        each.as_labelled(correct_bias=True) if each.utterance.phones else each.as_heard(Model.load("default"))
-        for each in counted(recordings, "Labelling frames", progress)
-    ]
-    first = max(round(steps * _FIRST_ROUND_SHARE), 1)
-    model = learn("Learning a first map", speech, first, whole_paths=False)
-    speech = [each.as_heard(model) for each in counted(recordings, "Realigning", progress)]
-    held = _held_out(recordings)
-    taught, unseen = (
-        [item for item, out in zip(speech, held, strict=True) if out == side] for side in (False, True)
-    )
-    model = learn("Learning the kernel map", taught, max(steps - first, 1), whole_paths=True)
-    model = replace(model, phone_bigram=_phone_bigram(speech))
-    # Unseen speakers match less well than training ones, and users are unseen speakers.
-    if any(item.words for item in unseen):
-        clips = ClipMaker([replace(item, weight=1.0) for item in unseen], noises, seed)
-        trials = list(_trials(model, clips, min(2 * steps, 8000), progress))
-        model = calibrate(model, trials, [word for word, _ in trials if word], lexicon, seed)
+    """Users are unseen speakers, who match less well, so all that follows the SVMs is fitted on some."""
+    taught, unseen = hold_out(recordings)
+    svms, clips = learn_map(taught, around, steps, seed, checkpoint, progress)
+    model = replace(_with_svms(svms, clips, steps, progress), phone_bigram=_phone_bigram(clips.speech))
+    speech = _without_misfits([as_heard(each, model) for each in unseen if each.transcript])
+    if speech:
+        model = _tuned(model, ClipMaker(speech, around, LEVELS, seed), lexicon, min(steps, _TRIALS), progress)
+        model = calibrate(model, [item.recording for item in speech], around.noises, lexicon, seed, progress)
     notes = {
         "recipe": "full",
         "seed": seed,
         "steps": steps,
         "utterances": len(recordings),
         "speakers": len({each.utterance.speaker for each in recordings}),
-        "minutes": round(sum(len(each.samples) for each in recordings) / SAMPLE_RATE / 60, 1),
+        "minutes": round(sum(each.audio.length for each in recordings) / SAMPLE_RATE / 60, 1),
     }
     return replace(model, notes=notes)
 
 
-def _held_out(recordings: Sequence[Recording]) -> list[bool]:
-    """Every twentieth speaker, in order of appearance so that each corpus gives its share."""
-    held = set(list(dict.fromkeys(each.utterance.speaker for each in recordings))[19::20])
-    return [each.utterance.speaker in held for each in recordings]
+def learn_map(
+    recordings: Sequence[Recording],
+    around: Surroundings,
+    steps: int,
+    seed: int,
+    checkpoint_path: Path | None,
+    progress: Progress,
+) -> tuple[MappedSvms, ClipMaker]:
+    """The map under its stand-in nodes, and the maker of its last round's clips."""
+    learner = Learner(phone_hierarchy(), SHAPE, seed)
+    settings = steps, seed, SHAPE, LEVELS, [[len(each) for each in part] for part in around]
+    checkpoint = Checkpoint(checkpoint_path, recordings, settings)
+    resumed, speech = checkpoint.restore(learner)
+    speech = speech or centred(_first_labels(recordings, progress), seed)
+    clips = ClipMaker(speech, around, LEVELS, seed)
+    for number, (start, stop) in enumerate(pairwise(round(steps * share) for share in _ROUNDS)):
+        if stop <= max(start, resumed):
+            continue
+        if start and resumed <= start:
+            model = _model(MappedSvms(learner.layers(clips), LEVELS), speech)
+            speech = [as_heard(each, model) for each in counted(recordings, "Aligning", progress)]
+            speech = centred(_without_misfits(speech), seed)
+            clips = ClipMaker(speech, around, LEVELS, seed)
+        saved_at = time.monotonic()
+        for done in learner.fit(
+            clips, range(start, stop), max(start, resumed), number > 0, round(steps * _LIFELIKE_FROM)
+        ):
+            progress("Learning the kernel map", done, steps)
+            if done == stop or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                checkpoint.save(learner, done, speech)
+                saved_at = time.monotonic()
+    clips.lifelike = True
+    return MappedSvms(learner.layers(clips), LEVELS), clips
+
+
+def _first_labels(recordings: Sequence[Recording], progress: Progress) -> list[Aligned]:
+    """The corpus's own, where it has any. Otherwise the bundled model aligns it."""
+    labelled = [each for each in recordings if each.utterance.phones]
+    return [
+        as_labelled(each) if labelled else as_heard(each, Model.load("default"))
+        for each in counted(labelled or recordings, "Labelling frames", progress)
+    ]
+
+
+def _without_misfits(speech: list[Aligned]) -> list[Aligned]:
+    worst = _MISFIT_RATIO * np.median([item.misfit for item in speech if item.words] or [0])
+    return [item for item in speech if item.misfit <= worst]
+
+
+def _model(svms: MappedSvms, speech: Sequence[Aligned]) -> Model:
+    tree = phone_hierarchy()
+    units = np.concatenate([item.units for item in speech])
+    counts = np.bincount(units, minlength=len(tree.units))[tree.leaves] + 10.0
+    below = (tree.signs @ tree.signs[tree.leaves].T) == np.abs(tree.signs).sum(axis=1, keepdims=True)
+    log_priors = np.log(below @ counts / counts.sum()).astype(np.float32)
+    platt = np.repeat(np.array([[1], [0]], np.float32), len(tree.forks), axis=1)
+    return Model("default", svms, tree, platt, log_priors, phone_topology(), _UNTUNED)
 
 
 def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progress) -> Model:
     """Fit every fork's SVM on the frozen map, and Platt's sigmoid on its margins."""
     tree = phone_hierarchy()
-    drawn = [clips.clip() for _ in range(min(3 * steps + 50, 20_000))]
-    rows = with_ones(np.concatenate([svms.mapped(clip.levels) for clip in drawn]))
-    units = np.concatenate([clip.units for clip in drawn])
+    drawn = (clips.clip() for _ in range(min(3 * steps + 50, _SVM_CLIPS)))
+    mapped = [(with_ones(svms.mapped(clip.levels))[clip.taught], clip.units[clip.taught]) for clip in drawn]
+    rows, units = map(np.concatenate, zip(*mapped, strict=True))
     weights, platt = np.zeros((rows.shape[1], len(tree.forks))), np.zeros((2, len(tree.forks)), np.float32)
     for fork in counted(range(len(tree.forks)), "Fitting SVMs", progress):
         frames, sides = fork_rows(tree, units, fork)
@@ -100,25 +146,24 @@ def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progres
         weights[:, fork] = fit_linear_svm(rows[frames], sides, weights[:, fork], _SVM_COST)
         sigmoid = LogisticRegression().fit((rows[frames] @ weights[:, fork])[:, None], sides)
         platt[:, fork] = sigmoid.coef_[0, 0], sigmoid.intercept_[0]
-    counts = np.bincount(units, minlength=len(tree.units))[tree.leaves] + 10.0
-    below = (tree.signs @ tree.signs[tree.leaves].T) == np.abs(tree.signs).sum(axis=1, keepdims=True)
-    log_priors = np.log(below @ counts / counts.sum()).astype(np.float32)
-    return Model(
-        "default",
-        svms.with_svms(weights[:-1], weights[-1]),
-        tree,
-        platt,
-        log_priors,
-        phone_topology(),
-        TUNING,
-    )
+    return replace(_model(svms.with_svms(weights[:-1], weights[-1]), clips.speech), platt=platt)
 
 
-def _trials(model: Model, clips: ClipMaker, number: int, progress: Progress) -> Iterator[tuple[str, Floats]]:
-    assert isinstance(model.svms, MappedSvms)
-    for i in counted(range(number), "Calibrating the confidence", progress):
-        clip = clips.word() if i % 10 else clips.no_speech()
-        yield clip.word, model.hierarchy.log_posteriors(model.log_odds(model.svms.margins_of(clip.levels)))
+def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progress: Progress) -> Model:
+    svms = model.svms
+    assert isinstance(svms, MappedSvms)
+    trials = []
+    for i in counted(range(count), "Making trials", progress):
+        take = clips.takes.word() if i % 4 else clips.takes.string()
+        margins = svms.margins_of(clips.recorded(take, trim=i % 4 == 1).levels)
+        trials.append(Trial(take.words, model.hierarchy.log_posteriors(model.log_odds(margins))))
+    return tune(model, trials, _VOCABULARY, _tying, clips.speech, lexicon, progress)
+
+
+def _tying(phone: str, kind: str, place: int) -> Hashable:
+    """Phones of a manner share their weights. A pause and a phone's usual way are the measure of the rest."""
+    fixed = phone == SILENCE or (kind, place) == ("way", 0)
+    return None if fixed else (PHONE_CLASSES[phone], place if kind == "way" else kind)
 
 
 def _phone_bigram(speech: Sequence[Aligned]) -> Floats:
@@ -126,6 +171,6 @@ def _phone_bigram(speech: Sequence[Aligned]) -> Floats:
     for item in speech:
         phones = phone_sequence(item.units)
         np.add.at(counts, (phones[:-1], phones[1:]), 1)
-    return (_BIGRAM_SCALE * np.log(counts / counts.sum(axis=1, keepdims=True)) + _BIGRAM_OFFSET).astype(
-        np.float32
+    return _UNTUNED.acoustic_scale * np.log(
+        len(PHONES) * counts / counts.sum(axis=1, keepdims=True), dtype=np.float32
     )

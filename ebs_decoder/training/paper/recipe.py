@@ -1,6 +1,6 @@
 """Training the papers' four SVMs with scikit-learn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,29 +13,27 @@ from ...acoustic.hierarchy import Hierarchy
 from ...acoustic.model import Model, Tuning
 from ...acoustic.paper.paper_svms import NODES, Node, PaperSvms, Svm
 from ...acoustic.paper.parameters import acoustic_parameters
-from ...audio import SAMPLE_RATE
-from ...corpus import Utterance
 from ...errors import DataError
 from ...grammar import Lexicon
-from ...phonetics import CLASSES, SILENCE
+from ...phonetics import CLASSES
 from ..calibration import calibrate
-from .clips import FRAME_SECONDS, LabelledClip, training_clips
-from .topology import paper_topology
+from ..default.aligned import Aligned, as_heard
+from ..default.dice import Dice
+from ..default.takes import TakeMaker
+from ..recordings import Progress, Recording, counted, hold_out
+from ..tuning import tune
+from ..word_weights import Trial
+from .clips import FRAME_SECONDS, LabelledClip, rerecorded, training_clips
+from .topology import paper_topology, tying
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
 FOLDS = 3
 GAMMAS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # times 1 / the number of inputs
-TUNING = Tuning(
-    acoustic_scale=0.08,
-    prior_scale=0.5,
-    segment_prior_scale=0.3,
-    switch_penalty=0.18,
-    word_penalty=0.8,
-    beam=10.0,
-    lattice_beam=2.5,
-    segment_lattice_beam=0.5,
-    threshold=0.07,
-)
+#: Where fitting starts. With too few speakers to hold any out, these stay.
+_UNTUNED = Tuning(
+    acoustic_scale=0.1, prior_scale=0.5, segment_prior_scale=0.5, switch_penalty=0.2, repeat_penalty=1.0,
+    beam=10.0, lattice_beam=2.0, segment_lattice_beam=0.5, threshold=0.1,
+)  # fmt: skip
 
 _UNLABELLED = -1
 _AS_GOOD = 0.01  # of gammas this close in accuracy the lowest wins: its margins are more graded
@@ -43,8 +41,7 @@ _EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
 _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
 _STRETCH_FRAMES = 200
-_CONFIDENCE_TRIALS = 400
-_LONG_PAUSE_SECONDS = 0.4
+_TRIALS, _VOCABULARY = 4000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +57,17 @@ class Frames:
     clips: int
 
 
-def train_paper(
-    utterances: Sequence[Utterance], *, seed: int = 0, progress: Callable[[str], None] = lambda _: None
-) -> Model:
-    """Train on the utterances that have ARPAbet or TIMIT phone labels. ``progress`` is told of each step."""
-    progress("Measuring acoustic parameters")
-    clips = list(training_clips(utterances, seed))
-    if not clips:
-        raise DataError("no recording has both samples and phone labels to train on")
-    model = _fit(_gather(clips), seed, progress)
-    progress("Calibrating the confidence")
-    return _with_confidence(model, clips, seed)
+def train_paper(recordings: Sequence[Recording], lexicon: Lexicon, seed: int, progress: Progress) -> Model:
+    taught, unseen = hold_out(recordings)
+    progress("Measuring acoustic parameters", 0, 1)
+    model = _fit(_gather(list(training_clips(taught, seed))), seed, lambda stage: progress(stage, 0, 1))
+    unseen = [each for each in unseen if each.transcript]
+    if not unseen:
+        return model
+    speech = [as_heard(each, Model.load("default")) for each in counted(unseen, "Aligning", progress)]
+    trials = list(_trials(model, speech, seed, progress))
+    model = tune(model, trials, _VOCABULARY, tying, speech, lexicon, progress)
+    return calibrate(model, unseen, (), lexicon, seed, progress)
 
 
 def fit_kernel_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[Svm, SVC]:
@@ -145,7 +142,7 @@ def _fit(frames: Frames, seed: int, progress: Callable[[str], None]) -> Model:
         platt=np.array(platt, np.float32).T,
         log_priors=np.log(counts / counts.sum()).astype(np.float32),
         topology=paper_topology(),
-        tuning=TUNING,
+        tuning=_UNTUNED,
         notes={
             "recipe": "paper",
             "seed": seed,
@@ -207,17 +204,9 @@ def _held_out_margins(
     return margins
 
 
-def _with_confidence(model: Model, clips: Sequence[LabelledClip], seed: int) -> Model:
-    """Calibrate on the clips that hold one word and on long pauses, if there are enough."""
-    lexicon = Lexicon()
-    words = sorted({word for clip in clips for word in clip.utterance.words if word in lexicon})
-    said = [(" ".join(clip.utterance.words), clip.samples) for clip in clips]
-    lone = [(text, samples) for text, samples in said if text in words][:_CONFIDENCE_TRIALS]
-    pauses = [
-        ("", clip.samples[round(span.start * SAMPLE_RATE) : round(span.end * SAMPLE_RATE)])
-        for clip in clips
-        for span in clip.spans
-        if span.phone == SILENCE and span.end - span.start > _LONG_PAUSE_SECONDS
-    ]
-    trials = ((text, model.log_posteriors(samples)) for text, samples in lone + pauses[: len(lone) // 2])
-    return calibrate(model, trials, words, lexicon, seed)
+def _trials(model: Model, speech: Sequence[Aligned], seed: int, progress: Progress) -> Iterator[Trial]:
+    dice = Dice(seed)
+    takes = TakeMaker(speech, dice)
+    for i in counted(range(min(sum(len(item.words) for item in speech), _TRIALS)), "Making trials", progress):
+        take = takes.word() if i % 10 else takes.string()
+        yield Trial(take.words, model.log_posteriors(rerecorded(take.samples, dice.random)))
