@@ -1,5 +1,6 @@
 """``ebs serve``."""
 
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -96,6 +97,7 @@ async def _run(server: "Server", is_open: bool) -> None:
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     async with server:
+        gc.freeze()  # or each full collection would walk numba's objects while calls wait
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
         for host, port in server.addresses:

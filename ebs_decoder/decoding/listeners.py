@@ -39,7 +39,7 @@ class Utterances:
         engine: Engine,
         n_best: int,
         rules: Endpointing,
-        on_speech: Callable[[int], None],
+        on_speech: Callable[[float], None],
         since: int,
     ) -> None:
         """The time-out counts from frame ``since``."""
@@ -119,7 +119,7 @@ class Utterances:
         self._backlog.drop_before(activity.now - self._lead_in)
         self._search, self._searched = self._engine.begin(), self._backlog.first
         activity.set_alarm(activity.onset + self._frames(0.8 * self._rules.longest))
-        self._on_speech(activity.onset)
+        self._on_speech(self._time(activity.onset))
 
     def _search_to(self, frame: int) -> Search:
         assert self._search is not None

@@ -101,7 +101,7 @@ class Stream:
     def _restart(self) -> None:
         model = self._decoder.model
         self._scorer, self._backlog = Scorer(model), Backlog(len(model.hierarchy.units))
-        self._latest_onset = -1
+        self._announce = _announcer(self._on_speech)
         self._listen_anew(0)
 
     def _listen_anew(self, since: int) -> None:
@@ -112,17 +112,14 @@ class Stream:
             else Utterances(self._backlog, engine, self._n_best, self._endpointing, self._announce, since)
         )
 
-    def _announce(self, onset: int) -> None:
-        if self._on_speech is not None and onset > self._latest_onset:  # a switch hears speech again
-            self._latest_onset = onset
-            self._on_speech(round(onset * self._decoder.model.frame_step, 6))
-
     def _hear(self, samples: Floats) -> Iterator[Heard]:
         for start in range(0, len(samples), _BLOCK_SAMPLES):
             frames = self._scorer.step(samples[start : start + _BLOCK_SAMPLES])
             if len(frames.loudness):
                 self._backlog.add(frames)
                 while (result := self._listener.next()) is not None:
+                    if isinstance(result, Detection) or result.status == "ok":
+                        self._resampler.check_parties()  # words from two talkers' mix are nobody's
                     yield result
 
     def _finish(self) -> Iterator[Heard]:
@@ -143,6 +140,19 @@ def warm_up(decoder: "Decoder", spot: bool) -> None:
     search, units = decoder.engine.begin(), len(decoder.model.hierarchy.units)
     search.step(decoder.engine.inventory.scores(np.zeros((1, units), np.float32)))
     search.partial()
+
+
+def _announcer(on_speech: Callable[[float], object] | None) -> Callable[[float], None]:
+    """Passes each onset on once, though a switch hears the same speech again."""
+    latest = -1.0
+
+    def announce(onset: float) -> None:
+        nonlocal latest
+        if on_speech is not None and onset > latest:
+            latest = onset
+            on_speech(onset)
+
+    return announce
 
 
 def _same_model(one: "Decoder", other: "Decoder") -> bool:

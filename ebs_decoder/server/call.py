@@ -23,7 +23,7 @@ class Call:
         self._heard: list[replies.Timed] = []
         self._odd_byte = b""
         self._offset, self._samples = 0.0, 0  # seconds before the stream began, and samples since
-        self._speech_start: float | None = None
+        self._onsets: list[float] = []
         self._work: asyncio.Future[None] | None = None
         self._open(decoder, config)
         self._adopt(decoder, config)
@@ -45,7 +45,8 @@ class Call:
             await self._run(self._feed, samples[start : start + size])
         if self._heard:
             return await self._final()
-        speech_start, self._speech_start = self._speech_start, None
+        speech_start = self._onsets[-1] + self._offset if self._onsets else None
+        self._onsets.clear()
         return replies.partial(self._partial, speech_start)
 
     async def finish(self) -> str:
@@ -56,7 +57,7 @@ class Call:
         return await self._final()
 
     def _open(self, decoder: Decoder, config: Config) -> None:
-        self._stream = decoder.stream(config.sample_rate, on_speech=self._note_speech)
+        self._stream = decoder.stream(config.sample_rate, on_speech=self._onsets.append)
         self._partial = ""
 
     def _adopt(self, decoder: Decoder, config: Config) -> None:
@@ -78,7 +79,7 @@ class Call:
             reply = replies.final(self._heard, self.config)
         self._heard = []
         if not self._stream.speaking:
-            self._speech_start = None
+            self._onsets.clear()
         return reply
 
     def _feed(self, samples: np.ndarray) -> None:
@@ -94,6 +95,3 @@ class Call:
     def _keep(self, results: list[Heard]) -> None:
         for result in results:
             self._heard.append(replies.Timed(result, self._offset))
-
-    def _note_speech(self, time: float) -> None:
-        self._speech_start = time + self._offset

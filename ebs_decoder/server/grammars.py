@@ -6,8 +6,9 @@ import reprlib
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from weakref import WeakSet
 
 from ..decoding.decoder import Decoder
 from ..errors import GrammarError
@@ -33,6 +34,7 @@ class Grammars:
         self._default, self._lexicon, self._limits = decoder, lexicon, limits
         self._named = {name: decoder.with_grammar(grammar) for name, grammar in named.items()}
         self._cache: OrderedDict[Wanted, Decoder] = OrderedDict()
+        self._in_use: WeakSet[Decoder] = WeakSet()
         self._compiling: dict[Wanted, asyncio.Task[Decoder]] = {}
         self._idle: list[Process] = []
         self._turns = asyncio.Semaphore(_COMPILERS)
@@ -73,15 +75,16 @@ class Grammars:
     async def _add(self, wanted: Wanted) -> Decoder:
         try:
             async with self._turns:
-                decoder = await asyncio.to_thread(self._default.with_grammar, await self._compile(wanted))
+                grammar = await self._compile(wanted)
+                if _arcs(self._in_use) + grammar.size.arcs > self._limits.arcs_in_use:
+                    raise GrammarError("other clients' grammars fill the server; try again later")
+                decoder = await asyncio.to_thread(self._default.with_grammar, grammar)
+                self._in_use.add(decoder)
         finally:
             del self._compiling[wanted]
         cache, limits = self._cache, self._limits
         cache[wanted] = decoder
-        while (
-            len(cache) > limits.cached_grammars
-            or sum([each.grammar.size.arcs for each in cache.values()]) > limits.cached_arcs
-        ):
+        while len(cache) > limits.cached_grammars or _arcs(cache.values()) > limits.cached_arcs:
             cache.popitem(last=False)
         return decoder
 
@@ -109,6 +112,10 @@ class Grammars:
         if isinstance(answer, str):
             raise GrammarError(answer)
         return answer
+
+
+def _arcs(decoders: Iterable[Decoder]) -> int:
+    return sum([decoder.grammar.size.arcs for decoder in decoders])
 
 
 async def _start() -> Process:

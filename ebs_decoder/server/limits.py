@@ -20,6 +20,7 @@ class Limits:
     compile_seconds: float = 5.0
     cached_grammars: int = 256
     cached_arcs: int = 1_000_000
+    arcs_in_use: int = 5_000_000  # of all clients' grammars, in the cache or in a call
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -8,6 +8,7 @@ import time
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from ebs_decoder import Grammar
 from ebs_decoder.server import Access, Limits
 
 
@@ -131,6 +132,14 @@ def test_limits_on_grammars_and_their_cache(serve, pcm):
         client.configure(grammar=[word, "banana"])
         assert client.texts(pcm(word)) == [word]
     assert health(server)["grammars"] == 2
+
+
+def test_a_limit_on_all_grammars_in_use(serve, pcm):
+    server = serve(limits=Limits(arcs_in_use=Grammar.from_words(["yes"]).size.arcs + 1))
+    client = server.connect()
+    client.configure(grammar=["yes"])
+    assert client.texts(pcm("yes")) == ["yes"]
+    assert "try again" in refusal_of(server, grammar=["no"])
 
 
 def test_a_compile_that_overruns_is_stopped_while_other_calls_go_on(serve, pcm):
