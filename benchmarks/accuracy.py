@@ -1,17 +1,21 @@
 """Accuracy beside PocketSphinx, clean and in noise, and against the size of the vocabulary.
 
-    python benchmarks/accuracy.py DEV_FOLDER [--model FILE] [--no-peer] [--tables clean,noise,vocabulary]
+    python benchmarks/accuracy.py DEV_FOLDER [--model FILE] [--no-peer] [--tables NAME,...]
+
+The tables are clean, noise, line and vocabulary.
 
 All figures are % accuracy with a forced choice. Intervals are 95%: Wilson's for isolated words, and otherwise
 a bootstrap over recordings.
 """
 
 import argparse
+import io
 import time
 from pathlib import Path
 
 import numpy as np
 import peer
+import soundfile
 import soxr
 from common import Clip, load_clips, print_table, vocabulary, words_of
 
@@ -20,7 +24,7 @@ from ebs_decoder.audio import SAMPLE_RATE, load_audio
 from ebs_decoder.scoring import Errors, bootstrap_interval, count_errors, wilson_interval
 
 ISOLATED = ("digits-8k", "digits-16k", "commands")
-UNTRAINED_COMMANDS = {"yes", "no", "on", "off", "stop"}
+UNTRAINED_COMMANDS = {"on", "off", "stop"}
 TALKERS = 8
 
 
@@ -34,7 +38,7 @@ def figure(groups: list[Errors], measure: str = "accuracy") -> str:
 
 
 def forced_choice(grammar, model):
-    decoder = Decoder(grammar, model)
+    decoder = Decoder(grammar, model, threshold=0)
     return lambda *audio: [word for best in decoder.decode(*audio).hypotheses for word in best.path.words]
 
 
@@ -52,13 +56,13 @@ def listeners(clips: list[Clip], model: str, with_peer: bool) -> list:
 
 
 def clean_rows(dev: Path, model: str, with_peer: bool):
-    for name in (*ISOLATED, "digit-strings"):
+    for name in (*ISOLATED, "digit-strings", "letters"):
         clips = load_clips(dev / name)
         errors = [word_errors(hear, clips) for hear in listeners(clips, model, with_peer)]
         yield name, *map(figure, errors)
         if name == "commands":
             rows = [i for i, clip in enumerate(clips) if clip.words[0] in UNTRAINED_COMMANDS]
-            yield "commands: yes, no, on, off, stop", *(figure([each[i] for i in rows]) for each in errors)
+            yield "commands: on, off, stop", *(figure([each[i] for i in rows]) for each in errors)
     clips, decoder = load_clips(dev / "timit"), Decoder(model=model)
     hearers = [lambda *audio: decoder.segment(*audio).segmentations[0].path.classes]
     hearers += [peer.BroadClasses()] if with_peer else []
@@ -111,6 +115,51 @@ def noise_rows(dev: Path, model: str, with_peer: bool):
             )
 
 
+def after_beep(*hz: int):
+    """A quarter of a second of tones, 20 dB above the word's loudest 10 ms, ends 0.2 s before the word."""
+
+    def change(clip: Clip) -> Clip:
+        frame, gap = clip.rate // 100, clip.rate // 5
+        power = np.square(clip.samples[: len(clip.samples) // frame * frame]).reshape(-1, frame).mean(axis=1)
+        onset = frame * int(np.argmax(power > power.max() / 100))
+        beep = np.sin(2 * np.pi * np.outer(np.arange(clip.rate // 4) / clip.rate, hz)).sum(axis=1)
+        beep *= 10 * np.sqrt(power.max()) / beep.std()
+        samples = np.concatenate([beep, np.pad(clip.samples, (gap, 0))[onset:]], dtype=np.float32)
+        return clip._replace(samples=samples / np.abs(samples).max())
+
+    return change
+
+
+def clipped(clip: Clip) -> Clip:
+    return clip._replace(samples=np.clip(10 * clip.samples / np.abs(clip.samples).max(), -1, 1))
+
+
+def coded(subtype: str):
+    def change(clip: Clip) -> Clip:
+        narrow, file = soxr.resample(clip.samples, clip.rate, 8000), io.BytesIO()
+        soundfile.write(file, narrow / (2 * np.abs(narrow).max()), 8000, subtype, format="WAV")
+        return clip._replace(
+            samples=soundfile.read(io.BytesIO(file.getvalue()), dtype="float32")[0], rate=8000
+        )
+
+    return change
+
+
+def line_rows(dev: Path, model: str, with_peer: bool):
+    clips = load_clips(dev / "commands")
+    hearers = listeners(clips, model, with_peer)
+    changes = {
+        "After a 1 kHz beep": after_beep(1000),
+        "After a keypad tone": after_beep(770, 1336),
+        "Clipped by 20 dB": clipped,
+        "8 kHz µ-law": coded("ULAW"),
+        "8 kHz GSM": coded("GSM610"),
+    }
+    for name, change in changes.items():
+        changed = list(map(change, clips))
+        yield name, *(figure(word_errors(hear, changed)) for hear in hearers)
+
+
 def vocabulary_rows(dev: Path, model: str):
     clips = load_clips(dev / "digits-16k") + load_clips(dev / "commands")
     seconds = sum(clip.seconds for clip in clips)
@@ -129,7 +178,7 @@ def main() -> None:
     parser.add_argument("dev", type=Path)
     parser.add_argument("--model", default="default")
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--tables", default="clean,noise,vocabulary")
+    parser.add_argument("--tables", default="clean,noise,line,vocabulary")
     options = parser.parse_args()
     systems = ["ebs-decoder"] if options.no_peer else ["ebs-decoder", "PocketSphinx, tuned"]
     if "clean" in options.tables:
@@ -137,6 +186,8 @@ def main() -> None:
     if "noise" in options.tables:
         header = [f"{noise}: {system}" for noise in ("Babble", "Music") for system in systems]
         print_table(["Set", *header], noise_rows(options.dev, options.model, not options.no_peer))
+    if "line" in options.tables:
+        print_table(["commands", *systems], line_rows(options.dev, options.model, not options.no_peer))
     if "vocabulary" in options.tables:
         print_table(
             ["Words", "digits-16k", "commands", "CPU ms a second"],

@@ -31,7 +31,7 @@ def rows(clips):
                 decoder.decode(clip.samples, clip.rate).hypotheses[0].path.words != clip.words
                 for clip in tests
             )
-            for decoder in (Decoder(grammar), Decoder(grammar, adapted))
+            for decoder in (Decoder(grammar, model, threshold=0) for model in ("default", adapted))
         ]
         yield speaker, len(tests), *errors, f"{seconds:.1f}"
 

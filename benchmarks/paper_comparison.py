@@ -2,8 +2,9 @@
 
     python benchmarks/paper_comparison.py TIMIT_MANIFEST DIGITS_MANIFEST TRAINING_MANIFEST...
 
-All are trained on the same clips, and decoded by the same search under the same pronunciations. EBS runs
-with the settings that it ships with. Every other row is the best of a grid of settings on the test data.
+Give it the manifests that the bundled paper model was trained on. All then learn from the same clips, and are
+decoded by the same search under the same pronunciations. EBS runs with the settings that it ships with.
+Every other row is the best of a grid of settings on the test data.
 """
 
 import sys
@@ -25,7 +26,7 @@ from ebs_decoder.phonetics import CLASSES, class_symbol
 from ebs_decoder.scoring import Errors, class_string, count_errors, wilson_interval
 from ebs_decoder.search import Graph, NoPathError, search
 from ebs_decoder.training.paper.clips import training_clips
-from ebs_decoder.training.paper.recipe import train_paper
+from ebs_decoder.training.recordings import hold_out, load_recordings
 
 SEED = 0
 PENALTIES = (0.1, 0.14, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
@@ -113,11 +114,12 @@ def digit_hits(system: System, utterances: Sequence[Utterance]) -> tuple[int, in
 
 
 def systems(training: Sequence[Utterance]) -> Iterable[System]:
-    model = train_paper(training, seed=SEED)
+    model = Model.load("paper")
     yield ebs("EBS, Platt scaling", model)
     yield ebs("EBS, clipping", replace(model, clip=True))
     yield ebs("EBS, clipping, retuned", replace(model, clip=True), tuned=True)
-    clips = list(training_clips(training, SEED))
+    taught, _ = hold_out(load_recordings(training, Lexicon(), lambda *_: None))
+    clips = list(training_clips(taught, SEED))
     for name, front_end in (("13 parameters", acoustic_parameters), ("39 MFCCs", mfccs)):
         hmms = ClassHmms(front_end, clips, SEED)
         yield hmm(f"HMM, {name} ({hmms.training_frames:,} frames)", hmms, model.topology)

@@ -6,6 +6,7 @@
 import argparse
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import pocketsphinx
@@ -67,6 +68,13 @@ class WordStrings(Peer):
     def __init__(self, words: Iterable[str], tuned: bool = True) -> None:
         super().__init__(**({"bestpath": False, "wip": 1e-4} if tuned else {}))
         self._listen_for(words, "+")
+
+
+class Sentences(Peer):
+    """The sentences of a JSGF file."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(jsgf=str(path), bestpath=False)
 
 
 class BroadClasses(Peer):

@@ -59,7 +59,7 @@ def train_full(
     model = replace(_with_svms(svms, clips, steps, progress), phone_bigram=_phone_bigram(clips.speech))
     speech = _without_misfits([as_heard(each, model) for each in unseen if each.transcript])
     if speech:
-        model = _tuned(model, ClipMaker(speech, around, LEVELS, seed), lexicon, min(steps, _TRIALS), progress)
+        model = _tuned(model, _trial_clips(speech, around, seed), lexicon, min(steps, _TRIALS), progress)
         model = calibrate(model, [item.recording for item in speech], around.noises, lexicon, seed, progress)
     notes = {
         "recipe": "full",
@@ -147,6 +147,12 @@ def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progres
         sigmoid = LogisticRegression().fit((rows[frames] @ weights[:, fork])[:, None], sides)
         platt[:, fork] = sigmoid.coef_[0, 0], sigmoid.intercept_[0]
     return replace(_model(svms.with_svms(weights[:-1], weights[-1]), clips.speech), platt=platt)
+
+
+def _trial_clips(speech: Sequence[Aligned], around: Surroundings, seed: int) -> ClipMaker:
+    clips = ClipMaker(speech, around, LEVELS, seed)
+    clips.lifelike = True
+    return clips
 
 
 def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progress: Progress) -> Model:
