@@ -203,5 +203,5 @@ def test_a_rule_of_ones_own_named_garbage():
 def test_a_huge_file_is_refused_before_it_is_parsed(load, monkeypatch):
     assert load("g.gram", f"/* {'a long comment ' * 2_000_000} */ public <s> = one;").words == ("one",)
     monkeypatch.setattr("ebs_decoder.grammar.rules.syntax._parser", None)
-    with pytest.raises(GrammarError, match="limit of 1,000,000 words and signs"):
+    with pytest.raises(GrammarError, match="limit of 500,000 words and signs"):
         load("g.gram", f"public <s> = {'one two | ' * 3_000_000} six;")

@@ -130,6 +130,8 @@ def test_jsgf_tags_that_set_out_are_scripts():
         "public <s> = <NULL> {var n = 0} (<d> {n += rules.d})+ {out = n}; <d> = one {out=1} | no {out=false};"
     )
     assert grammar.interpret("one no one") == (2, {"d": 1})
+    for script in ("\xa0out\xa0=\xa01", "/* note */ out\n= 1"):
+        assert Grammar.from_jsgf(f"public <s> = one {{{script}}};").interpret("one")[0] == 1
     with pytest.raises(GrammarError, match=r"JSGF:1:18: .*functions"):
         Grammar.from_jsgf("public <s> = one {out = f(1)};")
 

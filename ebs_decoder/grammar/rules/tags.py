@@ -10,8 +10,8 @@ from .tree import RuleFile, TagText
 _SCRIPT_FORMAT = re.compile(r"(swi-)?semantics(-ms)?/(?!.*-literals)", re.IGNORECASE)
 _SRGS_SCRIPT = re.compile(r"=|\w\(")
 _ASSIGNED = re.compile(
-    r"(?:^|[;{)\n])[ \t]*+(?:(var[ \t]++\w++[ \t]*+[=;,])"
-    r"|(\w++)(?:\.(?!push\()\w++|\[[^][]*+\])*+[ \t]*+(?:[-+*/]?=|\.push\())"
+    r"(?:^|[;{)\n]|\*/)[^\S\n]*+(?:(var\s++\w++\s*+[=;,])"
+    r"|(\w++)(?:\.(?!push\()\w++|\[[^][]*+\])*+\s*+(?:[-+*/]?=|\.push\())"
 )
 _KEY_AND_WORDS = re.compile(r"\s*out\s*=\s*([^\W\d][-\w ]*+)\s*")
 

@@ -10,7 +10,7 @@ from ...errors import GrammarError
 from ...phonetics import GARBAGE_WORD
 from ..text import parse_number
 
-MAX_SYMBOLS = 1_000_000  # words, signs, tags and comments in one file
+MAX_SYMBOLS = 500_000  # words, signs, tags and comments in one file
 
 
 @dataclass(eq=False, slots=True)
