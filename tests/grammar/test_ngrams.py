@@ -123,6 +123,11 @@ def test_models_with_parts_left_out(load):
     assert set(bare.words) == {"yes", "no"}
 
 
+def test_a_history_that_was_pruned_away(load):
+    grammar = load("g.arpa", ARPA.replace("<s> go left", "left go left"))
+    assert grammar.sentence_weight("left go left") / math.log(10) == pytest.approx(-1.5 - 1.25 - 0.125 - 0.5)
+
+
 def test_punctuation_is_not_spoken(load):
     model = {(word,): (-1, -0.5) for word in ("<s>", "</s>", "yes", ",")}
     grammar = load("g.arpa", written(model | {("yes", ","): (-0.1, 0), (",", "yes"): (-0.1, 0)}))
@@ -147,7 +152,6 @@ def test_punctuation_is_not_spoken(load):
         ("go right", "go", "2 words and at most a back-off weight"),
         ("go right", "go up", "'up' is not among the 1-grams"),
         ("go right", "go left", "'go left' is listed twice"),
-        ("<s> go left", "left go left", "'left go' is not among the 2-grams"),
     ],
 )
 def test_errors_name_their_cause(load, old, new, message):

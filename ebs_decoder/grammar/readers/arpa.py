@@ -11,10 +11,11 @@ from ..limits import MAX_NGRAMS, MAX_WEIGHT, too_large
 
 START, END = "<s>", "</s>"
 Words = tuple[str, ...]
+Model = dict[Words, tuple[float, float, int]]  # log10 probability, log10 back-off weight, and line
 
 _DATA = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.IGNORECASE | re.MULTILINE)
-_COUNT = re.compile(r"ngram\s+([0-9]{1,3})\s*=\s*([0-9]{1,18})", re.IGNORECASE)
-_SECTION = re.compile(r"\\([0-9]{1,3})-grams:", re.IGNORECASE)
+_COUNT = re.compile(r"ngram\s+([1-9])\s*=\s*([0-9]{1,18})", re.IGNORECASE)
+_SECTION = re.compile(r"\\([1-9])-grams:", re.IGNORECASE)
 _MARKERS = {"<S>": START, "</S>": END}
 _IMPOSSIBLE = -99  # how the format writes the logarithm of 0
 
@@ -58,10 +59,9 @@ def read_arpa(text: str, name: str, weight: float) -> Automaton:
     return tokens
 
 
-def _parse(text: str, name: str) -> dict[Words, tuple[float, float, int]]:
-    """Each n-gram's log10 probability, log10 back-off weight and line."""
+def _parse(text: str, name: str) -> Model:
     counts: dict[int, int] = {}
-    model: dict[Words, tuple[float, float, int]] = {}
+    model: Model = {}
     vocabulary: dict[str, str] = {}
     order = listed = 0
     for number, fields in _rows(text, name):
@@ -85,7 +85,7 @@ def _parse(text: str, name: str) -> dict[Words, tuple[float, float, int]]:
                 if words in model:
                     raise ValueError(f"{' '.join(words)!r} is listed twice")
                 if order > 1 and words[:-1] not in model:
-                    raise ValueError(f"{' '.join(words[:-1])!r} is not among the {order - 1}-grams")
+                    _restore(words[:-1], model, number)
                 back_off = _logarithm(fields[-1]) if len(fields) > order + 1 else 0.0
                 model[words] = _logarithm(fields[0]), back_off if order + 1 in counts else 0.0, number
                 listed += 1
@@ -102,6 +102,19 @@ def _parse(text: str, name: str) -> dict[Words, tuple[float, float, int]]:
                 f"{name}:{number}: the header says ngram {order}={counts[order]}, but there are more"
             )
     raise GrammarError(f"{name}: there is no \\end\\ line; is this a whole ARPA file?")
+
+
+def _restore(history: Words, model: Model, line: int) -> None:
+    """Pruning may drop a history and keep its continuations. It then has the probability of backing off."""
+    if len(model) >= MAX_NGRAMS:
+        raise ValueError(f"with the histories that it lacks, it passes the limit of {MAX_NGRAMS:,} n-grams")
+    if history[:-1] not in model:
+        _restore(history[:-1], model, line)
+    log10, shorter = 0.0, history
+    while shorter not in model:
+        log10 += model[shorter[:-1]][1] if shorter[:-1] in model else 0.0
+        shorter = shorter[1:]
+    model[history] = log10 + model[shorter][0], 0.0, line
 
 
 def _rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
