@@ -1,7 +1,9 @@
 """The compiled grammar, and every way to make one."""
 
+import gc
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -23,6 +25,18 @@ from .values import Interpreter, Meaning, plain_value
 
 if TYPE_CHECKING:
     import pynini
+
+
+@contextmanager
+def _without_gc() -> Iterator[None]:
+    """Compiling makes millions of small tuples, and scanning them for cycles takes a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class GrammarSize(NamedTuple):
@@ -49,6 +63,7 @@ class Grammar:
     interpreter: Interpreter | None = None  # None unless it was made from rules
 
     @classmethod
+    @_without_gc()
     def load(
         cls,
         source: StrPath,
@@ -78,6 +93,7 @@ class Grammar:
         return cls(*read_source(str(path), own | Lexicon(lexicon), guess, rule, level, lm_weight))
 
     @classmethod
+    @_without_gc()
     def from_words(
         cls, words: Iterable[str], *, lexicon: LexiconSource = None, guess: bool = True, repeat: bool = False
     ) -> "Grammar":
@@ -93,10 +109,11 @@ class Grammar:
         """One text as people type it. Punctuation is dropped, and a numeral may be said in any usual way."""
         if not isinstance(text, str):
             raise GrammarError(f"a transcript is one string, not {type(text).__name__}")
-        tokens = alternatives([("transcript", text)], "transcript")
+        tokens = alternatives([("transcript", text)], "transcript", prose=True)
         return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess), transcript=True))
 
     @classmethod
+    @_without_gc()
     def from_jsgf(
         cls,
         text: str,
@@ -118,6 +135,7 @@ class Grammar:
     from_srgs = from_jsgf
 
     @classmethod
+    @_without_gc()
     def from_fst(
         cls,
         fst: "pynini.Fst",

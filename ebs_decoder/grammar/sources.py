@@ -7,7 +7,7 @@ from ..errors import GrammarError
 from .bundled import BUNDLED
 from .compile.compiler import Compiled, compile_tokens, compile_words, resolve
 from .lexicon import Lexicon, LexiconSource
-from .lexicon.entries import looks_like_lexicon
+from .lexicon.lexicon_file import looks_like_lexicon
 from .limits import MAX_LM_WEIGHT, check_lines
 from .readers.arpa import looks_like_arpa, read_arpa
 from .readers.fsg import read_fsg

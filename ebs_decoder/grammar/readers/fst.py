@@ -12,7 +12,7 @@ from ..automaton import Automaton, Step, Tag, explore
 from ..compile.compiler import Compiled, compile_tokens
 from ..compile.optimize import load_pynini
 from ..lexicon import Lexicon
-from ..lexicon.entries import CLASS_NAMES, PHONE_NAMES
+from ..lexicon.lexicon_file import CLASS_NAMES, PHONE_NAMES
 from ..lexicon.tokens import PAUSES, label_as_token
 from .fst_formats import RawFst, read_binary
 from .sound_fst import compile_sounds

@@ -11,7 +11,7 @@ from ..compile.compiler import Compiled, as_acceptor, phone_graph, word_graph
 from ..compile.epsilon import Tagged
 from ..compile.optimize import optimize_words
 from ..compile.spelling import SYMBOL_NUMBERS, add_pauses
-from ..lexicon.entries import SILENCES
+from ..lexicon.lexicon_file import SILENCES
 
 
 class _Progress(NamedTuple):
