@@ -7,10 +7,12 @@ import numpy as np
 
 from ._base.files import StrPath, atomic_path
 from .audio import SAMPLE_RATE, Audio, AudioSource, load_audio
+from .decoding.alignment import Text
 from .decoding.decoder import Decoder
 from .errors import AudioError, OptionError
-from .phonetics import CLASSES
-from .results import DecodeResult, Hypothesis, Segment
+from .formats.tiers import mismatches, tier_name
+from .phonetics import CLASSES, GARBAGE, GARBAGE_WORD
+from .results import Alignment, AlignResult, DecodeResult, Hypothesis, Segment
 from .results.landmarks import Landmark
 
 try:
@@ -27,6 +29,8 @@ PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = dict(zip(CLASSES, ("#999999", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"), strict=True))
 _NAMES = dict(zip(CLASSES, ("silence", "vowel", "sonorant cons.", "stop burst", "fricative"), strict=True))
+_FILLER_COLOUR, _UNSPOKEN_COLOUR = "#F3C6A8", "#0072B2"
+_FILLERS = {GARBAGE: "other sound", GARBAGE_WORD: GARBAGE_WORD}
 #: Each kind's legend entry, class, marker and row.
 _MARKS = {
     "burst": ("burst", "ST", "*", 1),
@@ -54,36 +58,50 @@ def plot(
     end: float | None = None,
     channel: int | None = None,
     name: str | None = None,
+    transcript: Text | None = None,
+    stress: bool = False,
 ) -> Figure:
-    """Decode from ``start`` to ``end``, at most ``MAX_SECONDS``, and draw that on the audio's clock."""
+    """Decode from ``start`` to ``end``, at most ``MAX_SECONDS``, and draw that on the audio's clock.
+
+    A ``transcript`` is aligned in place of the decoding. It is that of the whole recording.
+    """
     if not 1 <= n_best <= MAX_HYPOTHESES:
         raise OptionError(f"a plot lists 1 to {MAX_HYPOTHESES} hypotheses, not {n_best}")
-    clip = _excerpt(load_audio(audio, sample_rate, channel=channel), start, end)
-    free, result = decoder.segment(clip), decoder.decode(clip, n_best=n_best)
-    if not free.segmentations:
+    whole = load_audio(audio, sample_rate, channel=channel)
+    clip = _excerpt(whole, start, end)
+    free = decoder.segment(clip).segmentations
+    if not free:
         raise AudioError(f"{clip.duration:.3f} s of audio is too short to plot")
-    best = result.hypotheses[0] if result.hypotheses else None
-    rows = [("unconstrained", free.segmentations[0].segments, True)]
-    if best:
-        rows += [("constrained", best.segments, True), ("phones", best.phones, False)]
+    if transcript is None:
+        result, clock = decoder.decode(clip, n_best=n_best), start
+    else:
+        result, clock = decoder.align(whole, transcript, stress=stress), 0.0
+    shown = result.hypotheses if isinstance(result, AlignResult) else result.hypotheses[:1]
+    rows = [("unconstrained", free[0].segments, start, None)]
+    for each in shown:
+        rows.append((tier_name(each, "constrained"), each.segments, clock, None))
+        rows.append((tier_name(each, "phones"), each.phones, clock, "#F4F4F4"))
     rows = [row for row in rows if row[1]]
     heights = [2.0, 1.75, _ROW * len(rows), 0.8, _ROW * max(len(result.hypotheses), 1)]
     figure, (sound, classes, tiers, marks, ranking) = _canvas(heights, start, clip.duration)
     _spectrogram(sound, clip, start)
     posteriors = decoder.posteriors(clip)
     _posteriors(classes, posteriors.values, posteriors.frame_step, start)
-    _rows(tiers, [label for label, _, _ in rows])
-    for row, (_, segments, coloured) in enumerate(rows):
-        _boxes(tiers, row, segments, start, None if coloured else "#F4F4F4")
-    followed = best if best and result.status == "ok" else free.segmentations[0]
-    _landmarks(marks, followed.landmarks, start)
+    _rows(tiers, [row[0] for row in rows])
+    for place, (_, segments, offset, colour) in enumerate(rows):
+        _boxes(tiers, place, segments, offset, colour)
+    followed, offset = (shown, clock) if result.status == "ok" else (free[:1], start)
+    _landmarks(marks, [mark for path in followed for mark in path.landmarks], offset)
     figure.legend(
         loc="lower center", borderaxespad=1, ncols=6, frameon=False, fontsize=_FONT - 1, handletextpad=0.1
     )
-    for segment in followed.segments[1:]:
-        sound.axvline(start + segment.start, color="#D55E00", linewidth=0.6, alpha=0.8)
-    _ranking(ranking, result.hypotheses, start)
-    sound.set_title(_title(name, result), loc="left", fontsize=_FONT + 3, parse_math=False)
+    changes = [offset + segment.start for path in followed for segment in path.segments[1:]]
+    for time in [time for time in changes if start < time < start + clip.duration]:
+        sound.axvline(time, color="#D55E00", linewidth=0.6, alpha=0.8)
+    _ranking(ranking, result.hypotheses, clock)
+    sound.set_title(
+        _title(name, result, sound.get_xlim(), clock), loc="left", fontsize=_FONT + 3, parse_math=False
+    )
     return figure
 
 
@@ -160,7 +178,7 @@ def _posteriors(panel: Axes, values: np.ndarray, step: float, start: float) -> N
 
 
 def _rows(panel: Axes, labels: list[str]) -> None:
-    panel.set_yticks(range(len(labels)), labels)
+    panel.set_yticks(range(len(labels)), labels, parse_math=False)
     panel.set_ylim(len(labels) - 0.5, -0.5)
 
 
@@ -174,21 +192,30 @@ def _note(panel: Axes, row: float, text: str) -> None:
 def _boxes(panel: Axes, row: int, segments: Iterable[Segment], start: float, colour: str | None) -> None:
     left, right = panel.get_xlim()
     points_a_second = panel.bbox.width * 72 / panel.figure.dpi / (right - left)
-    for label, begin, end in segments:
+    for label, first, last in segments:
+        begin, end = max(start + first, left), min(start + last, right)
+        if begin >= end:
+            continue
         face = (_COLOURS[label], 0.6) if colour is None else colour
-        panel.add_patch(Rectangle((start + begin, row - 0.5), end - begin, 1, fc=face, ec="#555555", lw=0.5))
+        box = Rectangle((begin, row - 0.5), end - begin, 1, fc=face, ec="#555555", lw=0.5)
+        if label in _FILLERS:
+            box.set(facecolor=_FILLER_COLOUR, gid="filler")
+            label = _FILLERS[label]
+        panel.add_patch(box)
         room, needed = (end - begin) * points_a_second, 0.72 * len(label)
         upright = room < 6.5 * needed and len(label) <= 3
         size = min(_FONT, room / (1 if upright else needed))
         if size >= 4:  # any smaller could not be read
             panel.text(
-                start + (begin + end) / 2, row, label, ha="center",
+                (begin + end) / 2, row, label, ha="center",
                 va="center" if upright else "center_baseline", fontsize=size, rotation=90 * upright,
                 parse_math=False,
             )  # fmt: skip
 
 
 def _landmarks(panel: Axes, landmarks: Sequence[Landmark], start: float) -> None:
+    left, right = panel.get_xlim()
+    landmarks = [mark for mark in landmarks if left <= start + mark.time <= right]
     for kind, (legend, label, marker, row) in _MARKS.items():
         times = [start + mark.time for mark in landmarks if mark.kind == kind]
         panel.plot(
@@ -200,14 +227,35 @@ def _landmarks(panel: Axes, landmarks: Sequence[Landmark], start: float) -> None
 
 
 def _ranking(panel: Axes, hypotheses: Sequence[Hypothesis], start: float) -> None:
-    _rows(panel, [f"hypothesis {rank + 1}" for rank in range(len(hypotheses))] or ["no hypotheses"])
+    names = [
+        tier_name(entry, "words") if isinstance(entry, Alignment) else f"hypothesis {rank}"
+        for rank, entry in enumerate(hypotheses, 1)
+    ]
+    _rows(panel, names or ["no hypotheses"])
+    left, right = panel.get_xlim()
     for row, entry in enumerate(hypotheses):
         words = [Segment(word.word, word.start, word.end) for word in entry.words]
-        _boxes(panel, row, words, start, "#F4F4F4" if row else "#FFF3C4")
+        _boxes(panel, row, [*words, *entry.fillers], start, "#F4F4F4" if row else "#FFF3C4")
+        for mark in [
+            mark for mark in mismatches(entry) if mark.kind == "unspoken" and left <= mark.start <= right
+        ]:
+            panel.plot([mark.start] * 2, [row - 0.5, row + 0.5], color=_UNSPOKEN_COLOUR, linewidth=2.5)
+            panel.annotate(
+                f"unspoken: {_shortened(mark.text, 40)}", (mark.start, 0), (0, -22), ha="center",
+                xycoords=("data", "axes fraction"), textcoords="offset points", fontsize=_FONT - 2,
+                color=_UNSPOKEN_COLOUR, parse_math=False,
+            )  # fmt: skip
         _note(panel, row, f"score {entry.score:.1f}, conf. {entry.confidence:.2f}")
 
 
-def _title(name: str | None, result: DecodeResult) -> str:
-    text = result.text or ""
-    verdict = f'"{text[:70]}{"..." * (len(text) > 70)}"' if text else result.status.replace("_", " ")
+def _title(name: str | None, result: DecodeResult, limits: tuple[float, float], start: float) -> str:
+    words = result.hypotheses[0].words if result.status == "ok" else ()
+    text = " ".join(
+        word.word for word in words if start + word.end > limits[0] and start + word.start < limits[1]
+    )
+    verdict = f'"{_shortened(text, 70)}"' if result.status == "ok" else result.status.replace("_", " ")
     return verdict if name is None else f"{name.encode(errors='replace').decode()}: {verdict}"
+
+
+def _shortened(text: str, length: int) -> str:
+    return text[:length] + "..." * (len(text) > length)

@@ -4,5 +4,15 @@ from .folders import read_corpus
 from .inputs import expand_inputs, output_stems
 from .manifest import read_manifest
 from .records import Input, Label, Utterance
+from .transcripts import Turn
 
-__all__ = ["Input", "Label", "Utterance", "expand_inputs", "output_stems", "read_corpus", "read_manifest"]
+__all__ = [
+    "Input",
+    "Label",
+    "Turn",
+    "Utterance",
+    "expand_inputs",
+    "output_stems",
+    "read_corpus",
+    "read_manifest",
+]

@@ -17,10 +17,11 @@ from ..errors import OptionError
 from ..grammar import Grammar
 from ..grammar.lexicon import LexiconSource
 from ..graphs.dag import check_request
-from ..results import DecodeResult, SegmentResult
+from ..results import AlignResult, DecodeResult, SegmentResult
 from ..results.evidence import Evidence
 from ..search import Distinct
-from .alignment import check_fit
+from .alignment import BandLevels, Text, Transcript, align
+from .ctc import CtcInventory
 from .endpointing import Endpointing
 from .engine import Engine
 from .inventory import Inventory
@@ -28,6 +29,7 @@ from .posteriors import Posteriors
 from .stream import Stream
 
 Source: TypeAlias = AudioSource | Posteriors
+_Tap: TypeAlias = Callable[[Floats], Floats] | None  # sees each block of samples, and passes it on
 _SMALLEST_POSTERIOR = 1e-20  # so that one frame's zero cannot veto every path
 _RANGES = {
     "threshold": (0, 1),
@@ -90,7 +92,7 @@ class Decoder:
         )
         self._engine = Engine(inventory, self._grammar, max_active)
         _ = self._engine.graph  # a grammar that does not suit the model is refused now
-        self._other_engines: dict[tuple[tuple[str, ...], float], Engine] = {}
+        self._other_engines: dict[tuple[tuple[str, ...], int | None, float], Engine] = {}
 
     @property
     def model(self) -> Model:
@@ -99,6 +101,10 @@ class Decoder:
     @property
     def grammar(self) -> Grammar:
         return self._grammar
+
+    @property
+    def lexicon(self) -> LexiconSource:
+        return self._lexicon
 
     @property
     def engine(self) -> Engine:
@@ -136,13 +142,27 @@ class Decoder:
         return engine.segment(evidence, n_best, _name(audio), constrained, distinct)
 
     def align(
-        self, audio: Source, text: str, sample_rate: int | None = None, *, channel: int | None = None
-    ) -> DecodeResult:
-        """Word, phone and class times for a known transcript. Raises `AlignmentError` if it does not fit."""
-        transcript = Grammar.from_transcript(text, lexicon=self._lexicon)
-        engine, evidence = self._hear(audio, sample_rate, channel, constrained=True)
-        aligner = Engine(engine.inventory, transcript, engine.max_active)
-        return check_fit(aligner.decode(evidence, 1, _name(audio)), engine.inventory.tuning.threshold)
+        self,
+        audio: Source,
+        text: Text | Transcript,
+        sample_rate: int | None = None,
+        *,
+        channel: int | None = None,
+        stress: bool = False,
+    ) -> AlignResult:
+        """Word, phone and class times for a transcript, which is a string or a list of `corpus.Turn`.
+
+        Untranscribed speech and unspoken words are the result's ``mismatches``. Raises `AlignmentError` if
+        the transcript is mostly wrong. With ``stress``, vowels keep the dictionary's stress marks.
+        """
+        if not isinstance(text, Transcript):
+            text = Transcript(text, self._lexicon)
+            text.warn_of_guesses()
+        bands = BandLevels()
+        engine, evidence = self._hear(audio, sample_rate, channel, constrained=True, tap=bands.add)
+        levels = None if isinstance(audio, Posteriors) else bands.values()
+        threshold = self._options.get("threshold")
+        return align(text, engine, evidence, levels, name=_name(audio), threshold=threshold, stress=stress)
 
     def stream(
         self,
@@ -181,11 +201,11 @@ class Decoder:
         return svms.parameters(samples)
 
     def _hear(
-        self, audio: Source, sample_rate: int | None, channel: int | None, constrained: bool
+        self, audio: Source, sample_rate: int | None, channel: int | None, constrained: bool, tap: _Tap = None
     ) -> tuple[Engine, Evidence]:
         engine = self._engine_for(audio)
         inventory, scores, loudness = engine.inventory, _Rows(), _Rows()
-        for heard in self._listen(audio, sample_rate, channel):
+        for heard in self._listen(audio, sample_rate, channel, tap):
             scores.add(inventory.scores(heard.log_posteriors, constrained))
             if heard.loudness is not None:
                 loudness.add(heard.loudness)
@@ -195,24 +215,30 @@ class Decoder:
     def _engine_for(self, audio: Source) -> Engine:
         if not isinstance(audio, Posteriors):
             return self._engine
-        labels, frame_step = audio.labels, audio.frame_step
+        labels, blank, frame_step = key = audio.labels, audio.blank, audio.frame_step
         if (labels, frame_step) == (self._model.hierarchy.units, self._model.frame_step):
             return self._engine
-        if (labels, frame_step) not in self._other_engines:
-            inventory = Inventory.of_labels(labels, frame_step).tuned(self._options)
-            self._other_engines[labels, frame_step] = Engine(
-                inventory, self._grammar, self._engine.max_active
+        if key not in self._other_engines:
+            plain = (
+                Inventory.of_labels(labels, frame_step)
+                if blank is None
+                else CtcInventory.of(labels, blank, frame_step)
             )
-        return self._other_engines[labels, frame_step]
+            self._other_engines[key] = Engine(
+                plain.tuned(self._options), self._grammar, self._engine.max_active
+            )
+        return self._other_engines[key]
 
-    def _listen(self, audio: Source, sample_rate: int | None, channel: int | None) -> Iterator["_Heard"]:
+    def _listen(
+        self, audio: Source, sample_rate: int | None, channel: int | None, tap: _Tap = None
+    ) -> Iterator["_Heard"]:
         """At least one block of frames. Only a few seconds of the audio are in memory at a time."""
         if isinstance(audio, Posteriors):
             yield _Heard(np.log(np.maximum(audio.values, _SMALLEST_POSTERIOR)), None, audio.duration)
             return
         scorer = Scorer(self._model)
         with open_audio(audio, sample_rate, channel=channel) as blocks:
-            remaining = iter(blocks)
+            remaining = map(tap, blocks) if tap else iter(blocks)
             held = next(remaining)
             for block in remaining:
                 yield _Heard(*scorer.step(held), blocks.duration)

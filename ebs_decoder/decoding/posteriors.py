@@ -14,6 +14,8 @@ from ..phonetics import CLASSES, PHONE_CLASSES, SILENCE, class_symbol
 
 _SHORTEST_SECONDS = {"ST": 0.01}
 _SHORTEST_OTHER_SECONDS = 0.03
+#: What toolkits call CTC's blank. The later names may mean something else beside the earlier.
+_BLANKS = ("<blank>", "[blank]", "blank", "<blk>", "<b>", "<pad>", "[pad]", "<eps>", "ε", "", "_", "-")
 _ROUNDING = 0.01  # float16 output of a network must pass
 
 
@@ -21,14 +23,18 @@ _ROUNDING = 0.01  # float16 output of a network must pass
 class Posteriors:
     """A (frames, units) array of probabilities, with a label for each column and the seconds between rows.
 
-    Labels are a model's own units, the five classes, or ARPAbet phones with ``SIL``.
+    Labels are a model's own units, the five classes, ARPAbet phones with ``SIL``, or a CTC model's phones or
+    letters with its blank. ``blank`` is that label or its column, where its name is not a usual one.
     """
 
     values: Floats
     labels: tuple[str, ...]
     frame_step: float
+    blank: int | None  # its column
 
-    def __init__(self, values: ArrayLike, labels: Sequence[str], frame_step: float) -> None:
+    def __init__(
+        self, values: ArrayLike, labels: Sequence[str], frame_step: float, *, blank: str | int | None = None
+    ) -> None:
         try:
             array, step = np.array(values, np.float32, order="C"), float(frame_step)
         except (TypeError, ValueError) as cause:
@@ -46,12 +52,24 @@ class Posteriors:
             raise ModelError(f"these posteriors are longer than the limit of {MAX_SECONDS // 3600} hours")
         _check_values(array, names)
         array.flags.writeable = False
-        for name, value in (("values", array), ("labels", names), ("frame_step", step)):
+        fields = {"values": array, "labels": names, "frame_step": step, "blank": _blank_column(blank, names)}
+        for name, value in fields.items():
             object.__setattr__(self, name, value)
 
     @property
     def duration(self) -> float:
         return len(self.values) * self.frame_step
+
+
+def _blank_column(blank: str | int | None, labels: tuple[str, ...]) -> int | None:
+    if blank is None:
+        lowered = [label.lower() for label in labels]
+        return next((lowered.index(name) for name in _BLANKS if name in lowered), None)
+    if blank in labels:
+        return labels.index(blank)
+    if not isinstance(blank, int | np.integer) or not -len(labels) <= blank < len(labels):
+        raise ModelError(f"the blank must be one of the labels or a column's number, not {blank!r}")
+    return int(blank) % len(labels)
 
 
 def _check_values(array: Floats, labels: tuple[str, ...]) -> None:
@@ -90,7 +108,8 @@ def spell(labels: tuple[str, ...], frame_step: float) -> tuple[Topology, tuple[s
     if unknown or len(column) < len(labels) or SILENCE not in column:
         raise ModelError(
             f"posterior labels must be the model's units, all of {' '.join(CLASSES)}, or distinct ARPAbet "
-            f"phones without stress that include SIL{'; not ' + ', '.join(unknown[:8]) if unknown else ''}"
+            f"phones without stress that include SIL{'; not ' + ', '.join(unknown[:8]) if unknown else ''}. "
+            "For a CTC model, name its blank with blank="
         )
     # One column covers a whole stop, so nothing tells its closure from its burst.
     whole = {

@@ -4,13 +4,15 @@ import csv
 import io
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import merge
 from itertools import islice
-from typing import Any, Literal, get_args
+from operator import itemgetter
+from typing import Literal, get_args
 
 from ..errors import OptionError
-from ..results import Result, Segmentation, SegmentResult
+from ..results import Alignment, AlignResult, Result, Segmentation, SegmentResult, SpotResult
 from ..results.evidence import Evidence
-from .tiers import accepted_paths, intervals
+from .tiers import accepted_paths, in_passing, intervals, mismatches
 
 Table = Literal["words", "phones", "classes", "landmarks", "frames"]
 TABLES: tuple[Table, ...] = get_args(Table)
@@ -37,40 +39,48 @@ def csv_pieces(result: Result, tier: Table | None = None) -> Iterator[str]:
     tier = tier or ("classes" if isinstance(result, SegmentResult) else "words")
     if tier not in TABLES:
         raise OptionError(f"tier must be one of {', '.join(TABLES)}, not {tier!r}")
-    name, evidence = _as_text(result.audio or ""), result._evidence
-    if hasattr(result, "detections"):
+    evidence = result._evidence
+    if isinstance(result, SpotResult):
         if tier != "words":
             raise OptionError(f"spotting keeps words alone, and no {tier}; use ebs decode or ebs segment")
-        yield from _table(result, name, ("text", *_TIMES, "confidence"), _detections(result))
-    elif tier not in ("landmarks", "frames"):
-        yield from _table(result, name, ("rank", *_COLUMNS[tier]), _path_rows(result, tier, ()))
-    elif evidence is not None and tier == "landmarks":
-        features = _feature_names(evidence)
-        yield from _table(
-            result, name, ("rank", *_COLUMNS[tier], *features), _path_rows(result, tier, features)
-        )
-    elif evidence is not None:
-        yield from _frames(name, evidence)
+        yield from _table(result, ("text", *_TIMES, "confidence"), _detections(result))
+    elif tier == "frames":
+        yield from _frames(result, evidence) if evidence else ()
+    elif tier != "landmarks" or evidence:
+        features = _feature_names(evidence) if tier == "landmarks" and evidence else ()
+        columns = ("speaker" if isinstance(result, AlignResult) else "rank", *_COLUMNS[tier], *features)
+        yield from _table(result, columns, _path_rows(result, tier, features))
 
 
-def _table(result: Result, name: str, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
-    """A recording with nothing to list keeps a row, so that its status shows."""
+def _table(result: Result, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    """Rows start with a status, and may end early. A recording with none gets one, for its status."""
+    name, blanks = _as_text(result.audio or ""), [None] * (len(columns) + 1)
     yield _lines([("audio", "status", *columns)])
-    whole = ((name, result.status, *row) for row in rows)
-    yield _lines(islice(whole, _ROWS_A_PIECE)) or _lines([(name, result.status, *[None] * len(columns))])
+    whole = ((name, *row, *blanks[len(row) :]) for row in rows)
+    yield _lines(islice(whole, _ROWS_A_PIECE)) or _lines([(name, result.status, *blanks[1:])])
     while piece := _lines(islice(whole, _ROWS_A_PIECE)):
         yield piece
 
 
-def _detections(result: Any) -> Iterator[Row]:
+def _detections(result: SpotResult) -> Iterator[Row]:
     for found in result.detections:
-        yield _as_text(found.text), *_times(found.start, found.end), round(found.confidence, 4)
+        yield result.status, _as_text(found.text), *_times(found.start, found.end), round(found.confidence, 4)
 
 
 def _path_rows(result: Result, tier: Table, features: Sequence[str]) -> Iterator[Row]:
-    for rank, path in enumerate(accepted_paths(result), 1):
-        for row in _rows(path, tier, features):
-            yield rank, *row
+    for rank, path in enumerate(in_passing(accepted_paths(result)), 1):
+        whose = _as_text(path.speaker or "") if isinstance(path, Alignment) else rank
+        rows = ((result.status, whose, *row) for row in _rows(path, tier, features))
+        marks = [
+            (
+                kind,
+                whose,
+                _as_text(text) if tier == "words" else None,
+                *_times(start, end)[: 1 if tier == "landmarks" else 3],
+            )
+            for kind, start, end, text in mismatches(path)
+        ]
+        yield from merge(marks, rows, key=itemgetter(3))
 
 
 def _rows(path: Segmentation, tier: Table, features: Sequence[str]) -> Iterator[Row]:
@@ -98,12 +108,17 @@ def _feature_names(evidence: Evidence) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for path in paths for name, _ in path))
 
 
-def _frames(name: str, evidence: Evidence) -> Iterator[str]:
+def _frames(result: Result, evidence: Evidence) -> Iterator[str]:
     units = evidence.hierarchy.units if evidence.hierarchy else None
-    units = units or [f"unit_{column}" for column in range(evidence.posteriors(slice(0)).shape[1])]
+    units = units or [f"unit_{column}" for column in range(len(evidence.shift))]
     yield _lines([("audio", "start", "end", *map(_as_text, units))])
     # One format for a whole row is several times as fast as the csv module.
-    layout = _lines([(name,)]).rstrip("\n").replace("%", "%%") + ",%.10g,%.10g" + ",%.4g" * len(units) + "\n"
+    layout = (
+        _lines([(_as_text(result.audio or ""), None)])[:-2].replace("%", "%%")
+        + ",%.10g,%.10g"
+        + ",%.4g" * len(units)
+        + "\n"
+    )
     step = evidence.frame_step
     for first in range(0, len(evidence.scores), _ROWS_A_PIECE):
         block = evidence.posteriors(slice(first, first + _ROWS_A_PIECE)).round(6).tolist()

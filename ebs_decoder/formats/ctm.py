@@ -6,8 +6,8 @@ from pathlib import Path
 from ..corpus import Input, output_stems
 from ..errors import OptionError
 from ..phonetics import SILENCE
-from ..results import DecodeResult, Result, Segmentation
-from .tiers import Interval, Tier, accepted_paths, in_passing, intervals, seconds
+from ..results import AlignResult, DecodeResult, Result, Segmentation
+from .tiers import Interval, Tier, accepted_paths, in_passing, intervals, mismatches, seconds
 
 
 def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None, channel: int = 0) -> str:
@@ -15,7 +15,7 @@ def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None,
 
     ``name`` defaults to the audio file's stem. ``channel`` counts from 0, and is written counting from 1.
     A status other than ``ok`` is a comment. So are the later entries of an N-best list, named ``name#2`` and
-    so on, because sclite refuses a name that its reference lacks.
+    so on, because sclite refuses a name that its reference lacks, and an alignment's mismatches.
     """
     return "".join(ctm_pieces(result, name, tier, channel))
 
@@ -26,11 +26,19 @@ def ctm_pieces(result: Result, name: str | None, tier: Tier | None, channel: int
     tier = tier or ("words" if isinstance(result, DecodeResult) else "classes")
     if result.status != "ok":
         yield f";; {name} {result.status}\n"
+    for kind, start, end, text in mismatches(result):
+        yield ";; " + _line(name, channel, Interval(f"{kind}:{text}" if text else kind, start, end))
+    rows: list[Interval] = []
     for rank, path in enumerate(in_passing(accepted_paths(result)), 1):
         if tier == "phones" and not _is_spelled_in_phones(path):
             raise OptionError(f"{audio}: this result is spelled in broad classes; use the classes tier")
-        key = name if rank == 1 else f";; {name}#{rank}"
-        yield "".join([_line(key, channel, interval) for interval in intervals(path, tier)])
+        if isinstance(result, AlignResult):  # its paths are speakers, who share the recording's name
+            rows += intervals(path, tier)
+        else:
+            key = name if rank == 1 else f";; {name}#{rank}"
+            yield "".join([_line(key, channel, interval) for interval in intervals(path, tier)])
+    if rows:
+        yield "".join([_line(name, channel, row) for row in sorted(rows, key=lambda row: row.start)])
 
 
 def _line(key: str, channel: int, interval: Interval) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..results import DecodeResult, Hypothesis, Result, Segmentation
-from .tiers import TIERS, accepted_paths, in_passing, intervals
+from ..results import AlignResult, DecodeResult, Hypothesis, Result, Segmentation
+from .tiers import TIERS, accepted_paths, in_passing, intervals, mismatches, tier_name
 
 # A file's name may hold a tab or a line break, which would pass for the next column or record.
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
@@ -48,29 +48,36 @@ def text_pieces(result: Result, ranked: bool | None, explain: bool) -> Iterator[
     columns = [] if result.audio is None else [result.audio]
     if not isinstance(result, DecodeResult):
         columns.append(_class_string(result.paths[0]) if result.status == "ok" else f"({result.status})")
-        yield _row(columns) + "\n"
+        yield row(columns) + "\n"
         yield from (_segmentation(rank, path) + "\n" for rank, path in enumerate(in_passing(result.paths), 1))
         return
-    yield _row(columns + _verdict(result)) + "\n"
+    yield row(columns + _verdict(result)) + "\n"
     if len(result.hypotheses) > 1 if ranked is None else ranked:
         yield from (
             _hypothesis(rank, entry) + "\n" for rank, entry in enumerate(in_passing(result.hypotheses), 1)
         )
+    yield from (f"  {row([str(mismatch)])}\n" for mismatch in mismatches(result))
     if explain and result.explanation:
         yield from (f"  {line}\n" for line in str(result.explanation).split("\n"))
 
 
-def alignment_text(result: DecodeResult) -> str:
-    """A tab-separated row for each word, phone and class: tier, start, end, label."""
+def alignment_text(result: DecodeResult, *, named: bool = False) -> str:
+    """A tab-separated row for each word, phone, class and mismatch: tier, start, end, label.
+
+    With ``named``, the recording's name comes first.
+    """
+    name, paths = [result.audio or ""] if named else [], accepted_paths(result)
     return "".join(
-        _row([tier, f"{start:.3f}", f"{end:.3f}", label]) + "\n"
-        for path in accepted_paths(result)[:1]
-        for tier in TIERS
-        for label, start, end, _ in intervals(path, tier)
+        row([*name, tier_name(path, tier), f"{start:.3f}", f"{end:.3f}", label]) + "\n"
+        for path in (paths if isinstance(result, AlignResult) else paths[:1])
+        for tier, label, start, end in (
+            *((tier, *interval[:3]) for tier in TIERS for interval in intervals(path, tier)),
+            *((kind, text, start, end) for kind, start, end, text in mismatches(path)),
+        )
     )
 
 
-def _row(columns: list[str]) -> str:
+def row(columns: list[str]) -> str:
     return "\t".join([column.translate(_CONTROLS) for column in columns])
 
 
@@ -78,7 +85,7 @@ def _verdict(result: DecodeResult) -> list[str]:
     if result.status != "ok":
         return [f"({result.status})"]
     best = result.hypotheses[0]
-    span = f"{best.words[0].start:.2f}-{best.words[-1].end:.2f} s"
+    span = f"{result.start:.2f}-{result.end:.2f} s"
     tags = " ".join([f"{{{tag}}}" for word in best.words for tag in word.tags])
     return [best.text, span, f"confidence {best.confidence:.2f}", *([tags] if tags else [])]
 

@@ -5,7 +5,7 @@ from copy import copy
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import OptionError
-from ..results import Result, Segmentation
+from ..results import Mismatch, Result, Segmentation
 
 Tier = Literal["words", "phones", "classes"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -24,6 +24,11 @@ def accepted_paths(result: Result) -> tuple[Segmentation, ...]:
     return () if result.status != "ok" and hasattr(result, "hypotheses") else result.paths
 
 
+def mismatches(found: Result | Segmentation | None) -> tuple[Mismatch, ...]:
+    """Only an alignment has any."""
+    return getattr(found, "mismatches", ())
+
+
 def in_passing(paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
     """A path keeps the times that it works out. Its copy takes them with it when it has been written."""
     return (copy(path) if rank else path for rank, path in enumerate(paths))
@@ -35,6 +40,12 @@ def intervals(path: Segmentation, tier: Tier) -> list[Interval]:
     if tier == "words":
         return [Interval(*word[:4]) for word in getattr(path, "words", ())]
     return [Interval(*segment) for segment in (path.phones if tier == "phones" else path.segments)]
+
+
+def tier_name(path: Segmentation | None, tier: str) -> str:
+    """With its speaker, as the Montreal Forced Aligner writes it."""
+    speaker = getattr(path, "speaker", None)
+    return tier if speaker is None else f"{speaker} - {tier}"
 
 
 def seconds(time: float) -> str:

@@ -60,7 +60,7 @@ def test_segmenting_needs_no_phones_but_those_given(decoder):
         (np.full((9, 5), 0.5), CLASSES, 0.01, "sum to 1"),
         (np.full((9, 5), 0.2), CLASSES, 10, "in seconds"),
         (np.full((9, 2), 0.5), ["V", "V"], 0.01, "two columns"),
-        (np.full((9, 2), 0.5), ["SIL", "<blank>"], 0.01, "not <blank>"),
+        (np.full((9, 2), 0.5), ["SIL", "<noise>"], 0.01, "not <noise>"),
     ],
 )
 def test_bad_posteriors_are_refused(decoder, values, labels, step, cause):

@@ -8,24 +8,6 @@ import soundfile
 from ebs_decoder import Grammar, Model
 
 
-def test_align_lists_words_phones_and_classes(ebs, examples):
-    audio = examples / "digit-string.wav"
-    run = ebs("align", audio, "Four, one 5 nine two.")
-    rows = [line.split("\t") for line in run.out.splitlines()]
-    assert [row[3] for row in rows if row[0] == "words"] == ["four", "one", "five", "nine", "two"]
-    assert {row[0] for row in rows} == {"words", "phones", "classes"}
-    Path("said.txt").write_text("four one five\r\nnine two\r\n", encoding="utf-8-sig")
-    assert ebs("align", audio, "said.txt") == ebs("align", audio, "four", "one", "five nine two") == run
-
-
-def test_align_refuses_a_transcript_that_does_not_fit(ebs, seven):
-    code, out, err = ebs(
-        "align", seven, "the small boat drifted past the old stone bridge", "-o", "a.TextGrid"
-    )
-    assert (code, out, list(Path().iterdir())) == (1, "", [])
-    assert "does not fit" in err
-
-
 def test_compile_saves_draws_and_reports(ebs, seven):
     Path("words.txt").write_text("seven\nto\ntwo\none\nnine\n")
     run = ebs("compile", "words.txt", "-o", "words.ebsg", "--draw", "words.dot")
@@ -70,3 +52,21 @@ def test_plot_writes_a_picture_or_names_the_limit(ebs):
     assert ".png" in ebs("plot", r"a $\x$.wav", "-o", "a.wav").err
     run = ebs("plot", r"a $\x$.wav", "--end", 0.5)
     assert Path(run.out.strip()).read_bytes().startswith(b"\x89PNG")
+
+
+def test_plot_aligns_a_transcript_and_shows_its_mismatches(ebs, decoder, clip, seven):
+    pytest.importorskip("matplotlib")
+    from ebs_decoder.plot import plot
+
+    samples = np.concatenate([clip("seven"), clip("digit-string"), clip("banana"), clip("six")])
+    text = "seven four one five nine two six and nothing more"
+    words = plot(decoder, samples, 16000, transcript=text, start=1.1).axes[-1]
+    labels = [each.get_text() for each in words.texts]
+    assert labels[:6] == ["four", "one", "five", "nine", "two", "six"]
+    assert "unspoken: and nothing more" in labels
+    (filler,) = [box for box in words.patches if box.get_gid() == "filler"]
+    assert filler.get_x() == pytest.approx(
+        (len(clip("seven")) + len(clip("digit-string"))) / 16000 + 0.2, abs=0.1
+    )
+    assert ebs("plot", seven, "7", "--stress", "-o", "a.svg").code == 0
+    assert "EH1" in Path("a.svg").read_text()

@@ -1,0 +1,32 @@
+"""Searching users' CTC posteriors. CTC's rules become part of the graph, so any grammar serves."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...acoustic.model import Tuning
+from ...graphs.phone_graph import PhoneGraph
+from ...search import Graph
+from ..inventory import Inventory
+from .alphabet import Alphabet
+from .respell import in_letters, with_blanks
+
+# The frames of a CTC model are meant to be multiplied as they are, and it has weighed the words already.
+_TUNING = Tuning(acoustic_scale=1.0, beam=40.0, lattice_beam=10.0, threshold=0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class CtcInventory(Inventory):
+    alphabet: Alphabet = field(kw_only=True)
+
+    @staticmethod
+    def of(labels: tuple[str, ...], blank: int, frame_step: float) -> "CtcInventory":
+        alphabet, priors = Alphabet.of(labels, blank), np.zeros(len(labels), np.float32)
+        return CtcInventory(
+            alphabet.topology(), tuple(alphabet.columns), priors, frame_step, _TUNING, alphabet=alphabet
+        )
+
+    def build(self, graph: PhoneGraph, word_penalty: float = 0.0) -> Graph:
+        if self.alphabet.has_letters and graph.words:
+            graph = in_letters(graph, self.alphabet)
+        return super().build(with_blanks(graph, self.alphabet), word_penalty)
