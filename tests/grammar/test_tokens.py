@@ -56,6 +56,11 @@ def test_small_numbers_of_a_list_stay_apart(language):
         ("$3 million", "three million dollars", "three dollars million"),
         ("a $2.5bn loss.", "a two point five billion dollar loss", "a two dollars loss"),
         ("€1 million", "one million euros, a million euros", "one euro million"),
+        ("$5-$10 million\N{EM DASH}wow", "five to ten million dollars wow", "five dollars ten million wow"),
+        ("a $3-million, 5-10 km plan", "a three million dollar five to ten kilometer plan", "a plan"),
+        ("10-20% of 5 m", "ten to twenty percent of five meters", "ten of five m"),
+        ("I said no. 5 came", "i said no five came, i said number five came", "i said came"),
+        ("@bob is 6'2\", 18+ $$$", "at bob is six two eighteen plus", "bob is"),
         ("£13.60", "thirteen pounds sixty, thirteen pounds and sixty pence, thirteen sixty", "thirteen"),
         ("$1.50,", "a dollar fifty, one dollar and fifty cents", "one dollars fifty"),
         ("$0.99 or 20 €", "ninety nine cents or twenty euros", "zero dollars or twenty euros"),
@@ -98,6 +103,7 @@ def test_any_speech_in_a_list(paths, token):
     [
         *("{LG}", "(laughs)", "(Laughter).", "[noise]", "[door slams]", "(clears throat)", "<cough>"),
         *("*sighs*", "(())", "[inaudible 00:12]", "++BREATH++", "&=laughs", "(audience laughing)", "wh-"),
+        "%HESITATION",
     ],
 )
 def test_any_sound_may_stand_for_a_note(note):

@@ -23,9 +23,9 @@ LETTERS = "abcdefghijklmnopqrstuvwxyz'"
 Ways = list[tuple[str, float]]
 
 _KIND, _VERSION = "letter-to-sound", 1
-_BEAM_WIDTH = 8
-_BEAM = 5.0  # nats
-_BATCH_WORDS = 256
+_BEAM_WIDTH = 6
+_BEAM = 4.0  # nats
+_BATCH_WORDS = 96  # so that a step's arrays stay in the cache
 
 
 class LetterToSound:
@@ -83,7 +83,9 @@ class LetterToSound:
         said = np.full((words, 1), len(self._sounds))
         state = memory = np.zeros((words, len(recurrent)), np.float32)
         for letter in context:
-            gates = (letter @ inward[:features])[owner] + after_sound[said[:, -1]] + state @ recurrent
+            gates = state @ recurrent
+            gates += (letter @ inward[:features])[owner]
+            gates += after_sound[said[:, -1]]
             state, memory = _step(gates, memory)
             logits = state @ self._weights["output.weight"].T + self._weights["output.bias"]
             scores = logits + (score - np.log(np.exp(logits).sum(axis=1)))[:, None]
@@ -123,9 +125,14 @@ def bundled_model() -> LetterToSound:
 
 
 def _step(gates: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One step of an LSTM. A sigmoid is written as a tanh, which cannot overflow."""
-    admit, keep, _, show = np.hsplit(0.5 + 0.5 * np.tanh(0.5 * gates), 4)
-    memory = keep * memory + admit * np.tanh(np.hsplit(gates, 4)[2])
+    """One step of an LSTM, overwriting ``gates``. A sigmoid is written as a tanh, which cannot overflow."""
+    news = np.tanh(np.hsplit(gates, 4)[2])
+    gates *= 0.5
+    np.tanh(gates, out=gates)
+    gates *= 0.5
+    gates += 0.5
+    admit, keep, _, show = np.hsplit(gates, 4)
+    memory = keep * memory + admit * news
     return show * np.tanh(memory), memory
 
 

@@ -142,8 +142,8 @@ def _entry(line: _Line, classes: bool | None) -> Entry:
 def _not_a_phone(line: _Line, name: str) -> GrammarError:
     if not "".join(line.names).isascii():
         return GrammarError(
-            f"{line.place}: {line.word!r} seems to be in IPA, but phones are ARPAbet, "
-            "as in CMUdict and MFA's english_us_arpa"
+            f"{line.place}: {line.word!r} has {name.lower()!r}, which is not a phone. "
+            "Phones are not IPA but ARPAbet, as in CMUdict and MFA's english_us_arpa"
         )
     return GrammarError(
         f"{line.place}: {name!r} in {line.word!r} is not a phone. "

@@ -8,7 +8,7 @@ ANY_SPEECH = frozenset({"[unk]", "<unk>", "<garbage>", "<spoken_noise>"})
 #: A short stretch in brackets of any kind.
 BRACKETED = (
     r"\[[^\[\]]{1,80}\]|<[^<>\s][^<>]{0,80}>|\{[^{}]{1,80}\}|\(\([^()]{0,80}\)\)|\([^()]{1,80}\)"
-    r"|\*[a-z][a-z ]{2,30}\*|\+\+\w{1,30}\+\+|&=[\w:]{1,30}"
+    r"|\*[a-z][a-z ]{2,30}\*|\+\+\w{1,30}\+\+|&=[\w:]{1,30}|(?<![^ ])%[a-z]{2,30}"
 )
 _BRACKETED = re.compile(BRACKETED)
 _SOUND = re.compile(
@@ -16,7 +16,7 @@ _SOUND = re.compile(
     r"|moan|yawn|hiccup|gulp|sob|sobb|scream|shout|yell|whisper|mumbl|mutter|stutter|stammer|humm|whistl"
     r"|smack|click|clapp|cheer|beep|buzz|ring|knock|slam|bark|rustl|overlapp|paus|nois|cheers)(?:e|e?s|ed|ing)?"
     r"|laughter|applause|music|static|crosstalk|inaudible|unintelligible|indistinct|indiscernible|unclear"
-    r"|silence|throat|crying|cries|singing|sings|chatter|footsteps|overlap|lipsmack|x{3,}"
+    r"|silence|throat|crying|cries|singing|sings|chatter|footsteps|overlap|speaking|speaks|lipsmack|x{3,}"
 )
 _ABOUT_A_SOUND = re.compile(
     r"he|she|they|all|both|audience|crowd|background|clears?|clearing|his|her|and|long|short|loud|soft|deep"

@@ -46,7 +46,7 @@ _UNITS = {
     **{"%": "percent/percent", "¢": "cent", "°": "degree"},
     **{"°c": "degree celsius,degree,degree c/degrees c", "°f": "degree fahrenheit,degree,degree f/degrees f"},
 }  # fmt: skip
-#: These are also letters or words, as in "seat 12g", so they must touch the number.
+#: These are also letters or words, as in "seat 12g", so most must touch the number.
 _TOUCHING_UNITS = {
     **{"m": "meter,million/million", "g": "gram", "l": "liter", "s": "second", "h": "hour", "v": "volt"},
     **{"w": "watt", "k": "thousand/thousand", "p": "penny/pence", "x": "time", "in": "inch/inches"},
@@ -64,13 +64,16 @@ def _any_of(names: Iterable[str]) -> str:
 
 _SIGN = _any_of([*_CURRENCIES, *_WHOLE_CURRENCIES])
 _MONTH = _any_of([*_MONTHS, *(month[:3] for month in _MONTHS), "sept"])
+_COUNTRY = "(?:us|au?|ca?|nz|hk)?"
+_FROM = rf"(?:{AMOUNT}[-\N{{EN DASH}}](?:{_SIGN})?)"  # the start of a range
 #: What is said as a whole, though it is typed with a space: $3 million, 10 km.
 SPACED_QUANTITY = (
-    rf"-?(?:us)?(?:{_SIGN})(?: ?{AMOUNT} (?:thousand|[mb]illion|trillion|bn)| {AMOUNT})"
-    rf"|-?{AMOUNT} (?:{_any_of(_UNITS)}|(?:{_SIGN})(?! ?[0-9]))"
+    rf"-?{_COUNTRY}(?:{_SIGN})(?: ?{_FROM}?{AMOUNT} (?:thousand|[mb]illion|trillion|bn)| {AMOUNT})"
+    rf"|-?{_FROM}?{AMOUNT} (?:{_any_of(_UNITS)}|[mgl]|(?:{_SIGN})(?! ?[0-9]))"
 )
 SPACED_DATE = rf"(?:{_MONTH})\.? [0-9]{{1,2}}|[0-9]{{1,2}} (?:{_MONTH})"
-_MONEY = re.compile(rf"(?:us)?({_SIGN}) ?({AMOUNT}) ?({_any_of(_SCALES)})?")
+_MONEY = re.compile(rf"{_COUNTRY}({_SIGN}) ?({AMOUNT})[ -]?({_any_of(_SCALES)})?")
+_RANGE = re.compile(rf"({_SIGN})?({AMOUNT})%?[-\N{{EN DASH}}](?:{_SIGN})?([0-9].*)")
 _SIGN_LAST = re.compile(rf"({AMOUNT}) ?({_SIGN})")
 _MEASURE = re.compile(rf"({AMOUNT}) ?({_any_of(_UNITS | _TOUCHING_UNITS)})")
 _CENTURY_OR_DECADE = re.compile(r"[0-9]{3}0s")
@@ -88,6 +91,9 @@ def spoken_quantity(token: str, *, prose: bool = False) -> list[str]:
         phrases = _money(match[2], match[1], None, prose)
     elif (match := _MEASURE.fullmatch(unsigned)) and not _CENTURY_OR_DECADE.fullmatch(unsigned):
         phrases = _measure(match[1], match[2], prose)
+    elif (match := _RANGE.fullmatch(unsigned)) and not _RANGE.fullmatch(match[3]):
+        ends = spoken_quantity((match[1] or "") + match[3], prose=prose)
+        phrases = [f"{start} to {end}" for start in amount(match[2]) for end in ends]
     else:
         return distinct(_date(token))
     return distinct(phrase if unsigned == token else f"minus {phrase}" for phrase in phrases)

@@ -9,6 +9,9 @@ from .cmu import without_stress
 
 def with_stress(phones: Sequence[str], entries: Sequence[str]) -> tuple[str, ...]:
     """The marks come from the first of the closest entries. A vowel said for another takes its mark."""
+    for entry in entries:
+        if without_stress(entry) == tuple(phones):
+            return tuple(entry.split())
     matchers = {entry: SequenceMatcher(None, phones, without_stress(entry)) for entry in entries}
     if not matchers:
         return tuple(phones)

@@ -31,13 +31,14 @@ _SHARP = re.compile(r"[a-g]#")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]|[a-z]{1,2}&[a-z]{1,2}")
 _ADDRESS = re.compile(r"[\w.@-]+\.(?:com|org|net|edu|gov|io|co\.uk)")
 _BROKEN_OFF = re.compile(r"[a-z']+-")
-_JOINT = re.compile(rf"[{_DASHES}_\s]+|\.\.+")
+_JOINT = re.compile(rf"[{_DASHES}_]+|\.\.+|(?<=[a-z.])(?=#[0-9])")
+_SPACE = re.compile(" ")
 _LOOSE_JOINT = re.compile(r"[/\\;!?()\[\]{}<>*\"“”]+|(?<![0-9])[,.:]|[,.:](?![0-9])|:(?![0-9]{2}(?![0-9:]))")
-_AT_SIGNS = re.compile(r"(?<=\w)([&+=@])(?=\w)")
+_AT_SIGNS = re.compile(r"(?<=[0-9])'(?=[0-9])|([^\w'\u0300-\u036f])")
 _LETTERS_AND_DIGITS = re.compile(r"(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])")
 _SPACED_NUMBER = r"(?:[#\N{FULLWIDTH NUMBER SIGN}]|no\.) [0-9]+|[0-9]{1,3} [0-9]/[0-9]{1,2}"
 _SPACED = f"{SPACED_QUANTITY}|{TELEPHONE}|{_SPACED_NUMBER}"
-_WHOLE_TOKEN = r"[(\"“]?(?:{})(?=[.,;:!?\"”)]*(?: |$))[^ ]*"
+_WHOLE_TOKEN = r"[(\"“]?(?:{})(?=[.,;:!?\"”)]*(?:[ \u2013\u2014]|-[-a-z]|$))[^ ]*"
 _GRAMMAR_TOKEN = re.compile(rf"{_WHOLE_TOKEN.format(_SPACED)}|[^ ]+", re.IGNORECASE)
 _PROSE_TOKEN = re.compile(rf"{_WHOLE_TOKEN.format(f'{_SPACED}|{SPACED_DATE}')}|[^ ]+", re.IGNORECASE)
 _BRACKETED = re.compile(BRACKETED, re.IGNORECASE)
@@ -119,7 +120,8 @@ class _Reader(NamedTuple):
             return []
         if match := _NUMBER_SIGN.fullmatch(token):
             said = self.read(match[1])
-            return [("number", *words) for words in said] + said
+            before = [("number",), (), *([("no",)] if self.prose and token[0] == "n" else [])]
+            return [(*head, *words) for head in before for words in said]
         *number, unit = token.split()
         if number and self.lexicon.is_own(unit):
             return []
@@ -129,6 +131,8 @@ class _Reader(NamedTuple):
     def _symbols(self, token: str) -> list[Reading]:
         if token in _SIGNS:
             return _as_readings(_SIGNS[token].split(","))
+        if self.prose and token[0] == "#" and token[1:2].isalpha():
+            return self._in_turn(["hashtag", token[1:]]) + self.read(token[1:])
         if _SHARP.fullmatch(token):
             return [(token[0], "sharp")]
         if _KEYS.fullmatch(token):
@@ -137,13 +141,13 @@ class _Reader(NamedTuple):
             return self._in_turn(token.replace(".", ""))
         if _ADDRESS.fullmatch(token):
             return self._in_turn(token.replace(".", " dot ").replace("@", " at ").split())
-        if self.prose and len(token) == 1 and not token.isalnum():
+        if self.prose and not any(map(str.isalnum, token)):
             return [()]
         return _as_readings(roman_numeral(token))
 
     def _compound(self, token: str) -> list[Reading]:
         loose = (_LOOSE_JOINT, _AT_SIGNS) if self.prose else ()
-        for joint in (_JOINT, *loose, _LETTERS_AND_DIGITS):
+        for joint in (_JOINT, _SPACE, *loose, _LETTERS_AND_DIGITS):
             parts = joint.split(token)
             if len(parts) > 1 and (self.prose or all(parts)):
                 return self._in_turn(filter(None, parts))
