@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .decoding.posteriors import Posteriors
     from .grammar import Grammar, Lexicon
     from .lattice import Lattice
-    from .results import DecodeResult, Detection, Hypothesis, Segmentation, SegmentResult, SpotResult
+    from .results import AlignResult, DecodeResult, Detection, Hypothesis, Segmentation, SegmentResult, SpotResult
 
 # Imported on first use, so that `ebs --help` does not wait for numba.
 _HOMES = {
@@ -35,30 +35,13 @@ _HOMES = {
     "Lattice": "lattice",
     "Posteriors": "decoding.posteriors",
     **dict.fromkeys(("DecodeResult", "Hypothesis", "Segmentation", "SegmentResult"), "results"),
-    **dict.fromkeys(("Detection", "SpotResult"), "results"),
+    **dict.fromkeys(("AlignResult", "Detection", "SpotResult"), "results"),
 }
 
 __all__ = [
-    "AlignmentError",
-    "AudioError",
-    "DataError",
-    "DecodeResult",
-    "Decoder",
-    "Detection",
-    "EbsError", "Endpointing",
-    "Grammar",
-    "GrammarError",
-    "Hypothesis",
-    "Lattice",
-    "LatticeError",
-    "Lexicon",
-    "Model",
-    "ModelError",
-    "OptionError",
-    "Posteriors",
-    "SegmentResult",
-    "Segmentation",
-    "SpotResult",
+    "AlignResult", "AlignmentError", "AudioError", "DataError", "DecodeResult", "Decoder", "Detection",
+    "EbsError", "Endpointing", "Grammar", "GrammarError", "Hypothesis", "Lattice", "LatticeError", "Lexicon",
+    "Model", "ModelError", "OptionError", "Posteriors", "SegmentResult", "Segmentation", "SpotResult",
     "decode_batch",
 ]  # fmt: skip
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..errors import EbsError, OptionError
-from . import align, compile, decode, evaluate, listen, plot, pronounce, serve, train
+from . import align, compile, decode, evaluate, listen, plot, pronounce, serve, spot, train
 from .groups import with_groups
 from .signals import stopping_cleanly
 from .startup import begin_loading
@@ -25,8 +25,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _command in (
-    decode.decode, decode.segment, align.align, listen.listen, compile.compile, plot.plot, evaluate.evaluate,
-    pronounce.pronounce, serve.serve, train.train,
+    decode.decode, decode.segment, spot.spot, align.align, listen.listen, compile.compile, plot.plot,
+    evaluate.evaluate, pronounce.pronounce, serve.serve, train.train,
 ):  # fmt: skip
     app.command()(with_groups(_command))
 

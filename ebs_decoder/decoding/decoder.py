@@ -15,9 +15,9 @@ from ..acoustic.scorer import Scorer
 from ..audio import AudioSource, load_audio, open_audio
 from ..errors import OptionError
 from ..grammar import Grammar
-from ..grammar.lexicon import LexiconSource
+from ..grammar.lexicon import Lexicon, LexiconSource
 from ..graphs.dag import check_request
-from ..results import AlignResult, DecodeResult, SegmentResult
+from ..results import AlignResult, DecodeResult, SegmentResult, SpotResult
 from ..results.evidence import Evidence
 from ..search import Distinct
 from .alignment import BandLevels, Text, Transcript, align
@@ -26,6 +26,7 @@ from .endpointing import Endpointing
 from .engine import Engine
 from .inventory import Inventory
 from .posteriors import Posteriors
+from .spotting import FILE_STRIDE_SECONDS
 from .stream import Stream
 
 Source: TypeAlias = AudioSource | Posteriors
@@ -61,6 +62,7 @@ class Decoder:
         model: Model | StrPath = "default",
         *,
         lexicon: LexiconSource = None,
+        guess: bool = True,
         threshold: float | None = None,
         beam: float | None = None,
         max_active: int = 10_000,
@@ -76,7 +78,7 @@ class Decoder:
         self._options = _checked(
             {name: value for name, value in given.items() if value is not None}, max_active
         )
-        self._lexicon = lexicon
+        self._lexicon, self._guess = lexicon, guess
         self._model = model if isinstance(model, Model) else Model.load(model)
         self._take_grammar(grammar, Inventory.of_model(self._model).tuned(self._options), int(max_active))
 
@@ -88,9 +90,11 @@ class Decoder:
 
     def _take_grammar(self, grammar: Grammar | StrPath, inventory: Inventory, max_active: int) -> None:
         self._grammar = (
-            grammar if isinstance(grammar, Grammar) else Grammar.load(grammar, lexicon=self._lexicon)
+            grammar
+            if isinstance(grammar, Grammar)
+            else Grammar.load(grammar, lexicon=self._lexicon, guess=self._guess)
         )
-        self._engine = Engine(inventory, self._grammar, max_active)
+        self._engine = Engine(inventory, self._grammar, max_active, self._options.get("threshold"))
         _ = self._engine.graph  # a grammar that does not suit the model is refused now
         self._other_engines: dict[tuple[tuple[str, ...], int | None, float], Engine] = {}
 
@@ -104,7 +108,7 @@ class Decoder:
 
     @property
     def lexicon(self) -> LexiconSource:
-        return self._lexicon
+        return self._lexicon if self._guess else Lexicon(self._lexicon, guess=False)
 
     @property
     def engine(self) -> Engine:
@@ -122,6 +126,22 @@ class Decoder:
         check_request(n_best, "words")
         engine, evidence = self._hear(audio, sample_rate, channel, constrained=True)
         return engine.decode(evidence, n_best, _name(audio))
+
+    def spot(
+        self, audio: Source, sample_rate: int | None = None, *, channel: int | None = None
+    ) -> SpotResult:
+        """Each sentence of the grammar that is said anywhere in the audio, which may be of any length."""
+        spotter = self._engine_for(audio).spotter(stride=FILE_STRIDE_SECONDS)
+        found = []
+        for heard in self._listen(audio, sample_rate, channel):
+            found += spotter.step(heard.log_posteriors, heard.loudness)
+        found += spotter.finish()
+        return SpotResult(
+            audio=_name(audio),
+            status="ok" if found else "no_match",
+            duration=heard.duration,
+            detections=tuple(found),
+        )
 
     def segment(
         self,
@@ -156,7 +176,7 @@ class Decoder:
         the transcript is mostly wrong. With ``stress``, vowels keep the dictionary's stress marks.
         """
         if not isinstance(text, Transcript):
-            text = Transcript(text, self._lexicon)
+            text = Transcript(text, self.lexicon)
             text.warn_of_guesses()
         bands = BandLevels()
         engine, evidence = self._hear(audio, sample_rate, channel, constrained=True, tap=bands.add)
@@ -225,7 +245,7 @@ class Decoder:
                 else CtcInventory.of(labels, blank, frame_step)
             )
             self._other_engines[key] = Engine(
-                plain.tuned(self._options), self._grammar, self._engine.max_active
+                plain.tuned(self._options), self._grammar, self._engine.max_active, self._options.get("threshold")
             )
         return self._other_engines[key]
 

@@ -1,34 +1,57 @@
-"""From frame posteriors to results: one search, over the grammar or over a free loop."""
+"""From frame scores to results: one search, over the grammar or over a free loop."""
 
+import math
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from ..grammar import Grammar
-from ..phonetics import SONORANT_CLASSES
+from ..phonetics import GARBAGE_WORD
 from ..results import DecodeResult, Hypothesis, Segmentation, SegmentResult, Status
 from ..results.evidence import Evidence
-from ..results.hypotheses import Meaning
 from ..search import Distinct, Graph, NoPathError, Search, StatePath, Trellis
-from .confidence import sentence_confidence, word_confidences
 from .inventory import Inventory, search_scores
+from .spotting import LIVE_STRIDE_SECONDS, Phrases, Spotter
+from .verdict import Judge, Verdict
 
-_SHORTEST_SPEECH_SECONDS = 0.03
+_SURELY_SPEECH = 0.9  # a sentence this confident is not checked for vowels
+#: The share of the filler's cost that is left where other speech is expected.
+_CHEAP_FILLER = 0.1
 
 
 class Engine:
-    """An inventory and a grammar, ready to search."""
+    """An inventory and a grammar, ready to search. Without a ``spot_threshold``, the model's is used."""
 
-    def __init__(self, inventory: Inventory, grammar: Grammar, max_active: int) -> None:
+    def __init__(
+        self, inventory: Inventory, grammar: Grammar, max_active: int, spot_threshold: float | None = None
+    ) -> None:
         self.inventory, self.grammar, self.max_active = inventory, grammar, max_active
+        self._spot_threshold = spot_threshold
 
     @cached_property
     def plain_graph(self) -> Graph:
         """The grammar with no filler. Raises ``GrammarError`` if the inventory lacks one of its phones."""
-        return self.inventory.build(self.grammar.graph, self.inventory.tuning.word_penalty)
+        return self.inventory.spell(self.grammar)
 
-    @property
+    @cached_property
     def graph(self) -> Graph:
-        return self.plain_graph
+        """With the filler, unless the choice is forced or the grammar has words for any speech."""
+        if not self.inventory.tuning.threshold or self._judge.choices.is_dictation:
+            return self.plain_graph
+        return self.inventory.spell(self.grammar, filler=True)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.inventory, self.grammar)
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self.inventory, self.grammar, self._judge.choices, self.max_active)
+
+    def spotter(self, first_frame: int = 0, stride: float = LIVE_STRIDE_SECONDS) -> Spotter:
+        return Spotter(self._phrases, self._spot_threshold, first_frame, stride)
 
     def begin(self) -> Search:
         """A search to step through one utterance, and then to hand to `judge`."""
@@ -48,27 +71,76 @@ class Engine:
     def _result(
         self, trellis: Trellis | None, evidence: Evidence, n_best: int, name: str | None
     ) -> DecodeResult:
-        start, end = evidence.time(0), evidence.time(len(evidence.scores))
+        time, threshold = evidence.time, self.inventory.tuning.threshold
+        start, end = 0, len(evidence.scores)
         if trellis is None:
             return DecodeResult(
-                audio=name, status="too_short", duration=evidence.duration, start=start, end=end
+                audio=name, status="too_short", duration=evidence.duration, start=time(start), end=time(end)
             )
-        hypotheses = tuple(
-            self.hypothesis(path, trellis, evidence, word_confidences(path, evidence, self.inventory))
-            for path in trellis.n_best(n_best)
-        )
-        threshold, best = self.inventory.tuning.threshold, hypotheses[0]
-        status: Status = "ok" if best.text and best.confidence >= threshold else "no_match"
-        is_forced = status == "ok" and not threshold  # but even a forced choice needs some signal
-        if evidence.is_flat() or not (is_forced or _has_speech(self.inventory.compete(evidence), evidence)):
+        verdict = self._judge(trellis.best, evidence)
+        if threshold:
+            trellis, evidence, verdict = self._reconsider(trellis, evidence, verdict)
+        status: Status = "ok" if verdict.words and verdict.confidence >= threshold else "no_match"
+        if status == "ok":
+            start, end = int(verdict.spans[0, 0]), int(verdict.spans[-1, 1])
+        is_sure = verdict.confidence >= _SURELY_SPEECH and verdict.path.words != (GARBAGE_WORD,)
+        if evidence.is_flat():  # even a forced choice needs some signal
             status = "no_speech"
-        if best.words:
-            start, end = best.words[0].start, best.words[-1].end
+        elif status != "ok" or (threshold and not is_sure):
+            free = self.inventory.compete(evidence)
+            if not self.inventory.has_speech(free):
+                status = "no_speech"
+            elif status != "ok":
+                heard = free.pieces[~free.pieces["pause"]]
+                start, end = int(heard["start"][0]), int(heard["end"][-1])
         return DecodeResult(
-            audio=name, status=status, duration=evidence.duration, hypotheses=hypotheses,
-            start=start, end=end, _evidence=evidence, _trellis=trellis,
-            _compete=partial(self.inventory.compete, evidence),
+            audio=name, status=status, duration=evidence.duration, start=time(start), end=time(end),
+            hypotheses=self._hypotheses(trellis, evidence, verdict, n_best),
+            _evidence=evidence, _trellis=trellis, _compete=partial(self.inventory.compete, evidence),
         )  # fmt: skip
+
+    def _reconsider(
+        self, trellis: Trellis, evidence: Evidence, verdict: Verdict
+    ) -> tuple[Trellis, Evidence, Verdict]:
+        """Search again with a cheaper filler: over quieter talk, for ``<unk>``, or over an aside."""
+        is_refused = verdict.confidence < self.inventory.tuning.threshold
+        if (quiet := self._judge.background(verdict, evidence)) is not None:
+            trellis, evidence = self._again(self.graph, evidence, quiet)
+            verdict = self._judge(trellis.best, evidence)
+            if all(quiet[start:end].all() for start, end in verdict.spans.tolist()):
+                verdict = verdict._replace(confidence=0.0)
+        elif is_refused and GARBAGE_WORD in self.grammar.words:
+            other, cheaper = self._again(self.plain_graph, evidence, slice(None))
+            if GARBAGE_WORD in other.best.words:
+                return other, cheaper, self._judge(other.best, evidence)
+        elif is_refused and (asides := self._judge.asides(verdict, evidence)) is not None:
+            other, cheaper = self._again(self.graph, evidence, asides)
+            return other, cheaper, self._judge(other.best, evidence)
+        return trellis, evidence, verdict
+
+    def _again(
+        self, graph: Graph, evidence: Evidence, frames: np.ndarray | slice
+    ) -> tuple[Trellis, Evidence]:
+        inventory, scores = self.inventory, evidence.scores.copy()
+        cheap = scores[frames, inventory.best_unit] - _CHEAP_FILLER * inventory.filler.frame
+        scores[frames, inventory.garbage_unit] = np.maximum(scores[frames, inventory.garbage_unit], cheap)
+        return search_scores(graph, scores, **self._options(graph)), replace(evidence, scores=scores)
+
+    def _hypotheses(
+        self, trellis: Trellis, evidence: Evidence, best: Verdict, n_best: int
+    ) -> tuple[Hypothesis, ...]:
+        found = [self._hypothesis(best.path, trellis.best, trellis, evidence, best.words, best.confidence)]
+        for path in trellis.n_best(n_best)[1:]:
+            if path.words != best.path.words:
+                verdict = self._judge(path, evidence, thorough=False)
+                # No sentence is likelier than one that outscores it.
+                bound = best.confidence * math.exp(min(path.score - trellis.best.score, 0))
+                found.append(
+                    self._hypothesis(
+                        path, path, trellis, evidence, verdict.words, min(verdict.confidence, bound)
+                    )
+                )
+        return tuple(found)
 
     def segment(
         self, evidence: Evidence, n_best: int, name: str | None, constrained: bool, distinct: Distinct
@@ -77,19 +149,20 @@ class Engine:
         if trellis is None:
             return SegmentResult(audio=name, status="too_short", duration=evidence.duration)
         paths = trellis.n_best(n_best, distinct)
-        heard = _has_speech(self.inventory.compete(evidence) if constrained else paths[0], evidence)
+        heard = self.inventory.has_speech(self.inventory.compete(evidence) if constrained else paths[0])
         return SegmentResult(
             audio=name, status="ok" if heard else "no_speech", duration=evidence.duration,
             segmentations=tuple([Segmentation(path.score, path, evidence) for path in paths]),
             _evidence=evidence, _trellis=trellis,
         )  # fmt: skip
 
-    def hypothesis(
-        self, path: StatePath, trellis: Trellis, evidence: Evidence, confidences: list[float]
-    ) -> Hypothesis:
+    def _hypothesis(
+        self, path: StatePath, searched: StatePath, trellis: Trellis, evidence: Evidence,
+        words: list[float], confidence: float,
+    ) -> Hypothesis:  # fmt: skip
         return Hypothesis(
-            path.score, path, evidence, " ".join(path.words), sentence_confidence(confidences), confidences,
-            partial(trellis.posterior, path), partial(interpret, self.grammar, path.words),
+            path.score, path, evidence, " ".join(path.words), confidence, words,
+            partial(trellis.posterior, searched), partial(self.grammar.interpret, path.words),
         )  # fmt: skip
 
     def _options(self, graph: Graph) -> dict[str, Any]:
@@ -102,14 +175,3 @@ class Engine:
             return search_scores(graph, evidence.scores, **self._options(graph))
         except NoPathError:  # scores are finite and silence can stretch, so only a lack of frames does this
             return None
-
-
-def interpret(grammar: Grammar, words: tuple[str, ...]) -> Meaning:
-    return grammar.interpret(words) if hasattr(grammar, "interpret") else (" ".join(words), {})
-
-
-def _has_speech(path: StatePath, evidence: Evidence) -> bool:
-    """Whether a free path holds a vowel or a sonorant consonant. Clicks and hiss alone are not speech."""
-    pieces = zip(*(path.pieces[name].tolist() for name in ("label", "start", "end")), strict=True)
-    voiced = sum([end - start for label, start, end in pieces if label in SONORANT_CLASSES])
-    return voiced * evidence.frame_step > _SHORTEST_SPEECH_SECONDS

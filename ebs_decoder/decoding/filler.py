@@ -20,6 +20,11 @@ class FillerCosts(NamedTuple):
     frame: float
     entry: float
 
+    @property
+    def word(self) -> float:
+        """What a word costs in a loop that has no grammar's penalty."""
+        return 0.6 * self.entry
+
 
 def any_sound(unit: int, cost: float = 0.0) -> Realisation:
     """A stretch of one column, at ``cost`` a frame. It has no class of its own, and counts as silence."""
@@ -32,7 +37,7 @@ def with_filler(graph: PhoneGraph, entry: float) -> PhoneGraph:
     before, after = graph.source[pauses], graph.target[pauses]
     # The way back from a pause is safe only where no other pause leads to the same state.
     back = (np.bincount(after)[after] == 1) & (before != after)
-    return with_pauses(
+    return with_arcs(
         graph,
         GARBAGE,
         np.concatenate([before, after[back]]),
@@ -41,14 +46,15 @@ def with_filler(graph: PhoneGraph, entry: float) -> PhoneGraph:
     )
 
 
-def with_pauses(
-    graph: PhoneGraph, symbol: str, source: np.ndarray, target: np.ndarray, weight: np.ndarray
+def with_arcs(
+    graph: PhoneGraph, symbol: str | None, source: np.ndarray, target: np.ndarray, weight: np.ndarray
 ) -> PhoneGraph:
-    """Add arcs that consume ``symbol`` and belong to no word."""
-    symbols = graph.symbols if symbol in graph.symbols else (*graph.symbols, symbol)
+    """Add pauses that consume ``symbol``, or with None arcs that take no time."""
+    symbols = graph.symbols if symbol is None or symbol in graph.symbols else (*graph.symbols, symbol)
     added = {
         "source": source, "target": target, "weight": weight,
-        "symbol": symbols.index(symbol), "word": NONE, "tag": NONE, "pause": True,
+        "symbol": NONE if symbol is None else symbols.index(symbol),
+        "word": NONE, "tag": NONE, "pause": symbol is not None,
     }  # fmt: skip
     order = np.argsort(np.concatenate([graph.source, source]), kind="stable")
     columns = {

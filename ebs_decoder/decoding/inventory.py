@@ -10,16 +10,21 @@ import numpy as np
 from .._base.arrays import Floats
 from .._base.jit import kernel
 from ..acoustic.hierarchy import Hierarchy
-from ..acoustic.model import Model, Tuning
+from ..acoustic.model import BUNDLED_MODELS, Model, Tuning
+from ..errors import ModelError
+from ..grammar import Grammar
+from ..graphs.penalty import with_repeat_penalty
 from ..graphs.phone_graph import PhoneGraph, free_loop
 from ..graphs.topology import Topology
-from ..phonetics import CLASSES, GARBAGE, PHONES, SILENCE, class_symbol
+from ..phonetics import CLASSES, GARBAGE, PHONES, SILENCE, SONORANT_CLASSES, class_symbol
 from ..results.evidence import Evidence
 from ..search import Graph, Search, StatePath, Trellis, search
-from .filler import FillerCosts, any_sound
+from .filler import FillerCosts, any_sound, with_filler
 from .posteriors import spell
+from .rivals import common_spellings, word_loop
 
 _MOST_FLOAT32_SCORES = 1 << 24  # about 20 minutes; more are kept as float16, which is good to 0.1%
+_SHORTEST_SPEECH_SECONDS = 0.03
 _BLOCK_FRAMES = 4096
 #: The filler's cost a frame before the acoustic scale, where no calibration gives it.
 _ROUGH_FILLER_AMONG_PHONES, _ROUGH_FILLER_AMONG_CLASSES = 2.5, 1.5
@@ -45,14 +50,14 @@ class Inventory:
     calibration: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "topology", {**self.topology, GARBAGE: (any_sound(self.garbage_unit),)})
+        object.__setattr__(self, "topology", {GARBAGE: (any_sound(self.garbage_unit),), **self.topology})
 
     @staticmethod
     def of_model(model: Model) -> "Inventory":
         symbols = tuple(map(class_symbol, CLASSES)) if model.phone_bigram is None else PHONES
         return Inventory(
             model.topology, symbols, model.log_priors, model.frame_step, model.tuning,
-            model.hierarchy, model.phone_bigram, model.calibration,
+            model.hierarchy, model.phone_bigram, model.calibration or _borrowed_calibration(model),
         )  # fmt: skip
 
     @staticmethod
@@ -66,6 +71,8 @@ class Inventory:
     def tuned(self, options: dict[str, float]) -> "Inventory":
         if "lattice_beam" in options:
             options = {**options, "segment_lattice_beam": options["lattice_beam"]}
+        if "word_penalty" in options:  # a user's is the whole cost of a word
+            options = {**options, "repeat_penalty": 0.0}
         return replace(self, tuning=replace(self.tuning, **options))
 
     @property
@@ -92,9 +99,33 @@ class Inventory:
         frame = self.tuning.acoustic_scale * self.calibration.get("filler", (rough,))[0]
         return FillerCosts(frame, frame * _FILLER_ENTRY_SECONDS / self.frame_step)
 
+    @cached_property
+    def usual(self) -> Floats:
+        """(2, columns): a true word's mean shortfall, and the log seconds of a phone that begins there."""
+        columns = self.garbage_unit + 1
+        rows = [
+            self.calibration.get(name, (rough,) * columns)
+            for name, rough in (("usual shortfall", 0.0), ("usual log seconds", -2.5))
+        ]
+        if any(len(row) != columns for row in rows):
+            raise ModelError("the model is damaged: its calibration does not match its tree")
+        return np.array(rows, np.float32)
+
     def build(self, graph: PhoneGraph, word_penalty: float = 0.0) -> Graph:
         """Spell a graph in these columns. Raises ``GrammarError`` if it needs a phone that they lack."""
         return Graph.build(graph, self.topology, word_penalty=word_penalty)
+
+    def spell(self, grammar: Grammar, filler: bool = False) -> Graph:
+        """A grammar with the cost of its words."""
+        graph = with_repeat_penalty(grammar.graph, grammar.word_graph, self.tuning.repeat_penalty)
+        return self.build(
+            with_filler(graph, self.filler.entry) if filler else graph, self.tuning.word_penalty
+        )
+
+    @property
+    def loop_penalty(self) -> float:
+        """What a word costs where any word may follow it."""
+        return self.tuning.word_penalty + self.tuning.repeat_penalty
 
     @cached_property
     def loop(self) -> Graph:
@@ -105,6 +136,18 @@ class Inventory:
     def competitor(self) -> Graph:
         """The loop with no idea of English."""
         return self.build(free_loop(self.loop_symbols, self.tuning.switch_penalty))
+
+    @cached_property
+    def common_words(self) -> Graph:
+        """Any string of everyday English words."""
+        loop = with_filler(word_loop(common_spellings()), self.filler.entry)
+        return self.build(loop, self.filler.word)
+
+    def has_speech(self, free: StatePath) -> bool:
+        """Whether a free path holds a vowel or a sonorant consonant. Clicks and hiss alone are not speech."""
+        pieces = zip(*(free.pieces[name].tolist() for name in ("label", "start", "end")), strict=True)
+        voiced = sum([end - start for label, start, end in pieces if label in SONORANT_CLASSES])
+        return voiced * self.frame_step > _SHORTEST_SPEECH_SECONDS
 
     def compete(self, evidence: Evidence) -> StatePath:
         """The best path with no grammar at all."""
@@ -151,6 +194,12 @@ class Inventory:
             scores, self.tuning.acoustic_scale, self._shifts[constrained], self.sounds, self.hierarchy,
             loudness, self.frame_step, duration, first_frame,
         )  # fmt: skip
+
+
+def _borrowed_calibration(model: Model) -> Mapping[str, tuple[float, ...]]:
+    """A model that has none takes that of the bundled model with the same units, if there is one."""
+    like = (each for each in map(Model.load, BUNDLED_MODELS) if each.hierarchy.units == model.hierarchy.units)
+    return next((each.calibration for each in like), {})
 
 
 def search_scores(graph: Graph, scores: np.ndarray, **options: Any) -> Trellis:

@@ -105,7 +105,7 @@ def _cases(utterances: list[Utterance], references: list[Reference], grammar: Gr
     held = {words for words in {reference.usual for reference in references} if _holds(grammar, words)}
     return [
         _Case(
-            Input(str(utterance.audio), utterance.audio),
+            Input.of(utterance),
             utterance.speaker,
             reference,
             reference.usual in held,

@@ -33,7 +33,7 @@ class Detection(Sentence):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpotResult(Result):
-    """The status is ``ok`` if anything was found, and otherwise ``no_match`` or ``no_speech``."""
+    """The status is ``ok`` if anything was found, and otherwise ``no_match``."""
 
     detections: tuple[Detection, ...] = ()
 

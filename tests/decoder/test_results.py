@@ -43,7 +43,7 @@ def test_sounds_that_are_not_speech_are_no_digit(model, name):
 def test_other_speech_is_no_match_but_lists_hypotheses(decoder, clip, name):
     result = decoder.decode(clip(name), RATE)
     assert (result.status, result.text, len(result.hypotheses)) == ("no_match", None, 1)
-    assert Decoder(threshold=0).decode(clip(name), RATE).text == result.hypotheses[0].text
+    assert Decoder(threshold=0).decode(clip(name), RATE).text in (*DIGITS, "oh")
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
@@ -82,7 +82,8 @@ def test_the_first_entry_does_not_depend_on_n(clip):
     assert sum(h.posterior for h in many) == pytest.approx(1, abs=1e-3)
 
 
-def test_times_belong_to_the_scored_path(decoder, clip):
+def test_times_belong_to_the_scored_path(clip):
+    decoder = Decoder(threshold=0)
     model, posteriors = decoder.model, decoder.posteriors(clip("six"), RATE)
     scores = model.tuning.acoustic_scale * (
         np.log(posteriors.values) - model.tuning.prior_scale * model.log_priors

@@ -1,0 +1,257 @@
+"""Whether a sentence is what was said: its weakest word decides, and what it leaves over may object."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..grammar import Grammar
+from ..graphs.phone_graph import NONE
+from ..phonetics import CLASSES, GARBAGE, GARBAGE_WORD, SILENCE
+from ..results.evidence import Evidence
+from ..search import Graph, StatePath
+from .choices import Choices
+from .confidence import DOUBT, Odds, probability
+from .inventory import Inventory, search_scores
+from .measures import FREEDOM, Measured, measure
+from .rivals import own_spellings, word_loop
+
+#: Speech with less than this share of the talker's energy, 14 dB down, is somebody else's.
+QUIET = 0.04
+_SYLLABLE_SECONDS = 0.15  # a weak sound belongs to the loudest one this near
+#: Other speech is passed over up to this length, or up to the length of the words.
+_COURTESY_SECONDS, _COURTESY_SLOPE_SECONDS = 0.8, 0.08
+_SHORTEST_LEFTOVER_SECONDS, _SHORTEST_WORD_SECONDS, _SHORTEST_TALK_SECONDS = 0.05, 0.1, 0.25
+#: The log odds that count against a sentence when its own words, in any order, tell another story.
+_OBJECTION = 3.0
+#: Where this share of the grammar's words could stand, as in a PIN, the other words do not vouch for one.
+_OPEN_SHARE = 0.3
+#: People swallow these. Where the grammar leaves them little choice, they are as good as their neighbours.
+_FUNCTION_WORDS = frozenset(["a", "an", "and", "for", "i", "is", "it", "me", "my", "of", "the", "to", "with"])
+_FEW_ALTERNATIVES = math.log(3.5)
+_MOST_OWN_WORDS = 2000
+#: A recording with more words, or more seconds from its first to its last, is judged word by word.
+_LONG_WORDS, _LONG_SECONDS = 24, 20.0
+_CONTEXT_SECONDS = 1.5
+_LEAST_SHARE_OF_LONG = 0.1
+#: So many words, each less likely than this, may be taken for an aside such as "it's".
+_MOST_ASIDES, _SURELY_NOT = 2, 0.04
+_CERTAIN = 30.0
+_HOPELESS = DOUBT["words"][0]
+
+
+class Verdict(NamedTuple):
+    path: StatePath  # in a long recording, without its doubtful words
+    words: list[float]  # confidences
+    confidence: float
+    spans: np.ndarray  # (words, 2) frames
+
+
+class Judge:
+    """Judges paths through one grammar."""
+
+    def __init__(self, inventory: Inventory, grammar: Grammar) -> None:
+        self._inventory, self._grammar = inventory, grammar
+        self._odds = Odds(inventory, "words")
+        self.choices = Choices(grammar.word_graph)
+
+    def __call__(self, path: StatePath, evidence: Evidence, thorough: bool = True) -> Verdict:
+        """Unless ``thorough``, no rivals are searched and no word is dropped."""
+        words, dictation = path.words, self.choices.is_dictation
+        measured = measure(path, evidence, self._inventory)
+        spans = measured.spans[:, 1:3]
+        if not words:
+            return Verdict(path, [], 0.0, spans)
+        measured.values[:, FREEDOM] = self.choices.of(words)
+        odds = self._odds(path, evidence, measured, rivals=thorough and not dictation)
+        if GARBAGE_WORD in words:
+            odds = [_CERTAIN if word == GARBAGE_WORD else o for word, o in zip(words, odds, strict=True)]
+        if len(words) > 2 and not _FUNCTION_WORDS.isdisjoint(words):
+            odds = _vouched_for(odds, words, measured.values[:, FREEDOM][:, 1])
+        verdict = Verdict(path, [probability(o) for o in odds], 0.0, spans)
+        if dictation:
+            return verdict._replace(confidence=sum(verdict.words) / len(words))
+        if thorough and _is_long(spans, evidence) and (kept := self._good_words(verdict, evidence)):
+            return kept
+        weakest = min(odds)
+        if thorough and weakest > _HOPELESS:
+            weakest = self._objections(weakest, path, evidence, measured)
+        return verdict._replace(confidence=probability(weakest))
+
+    def background(self, verdict: Verdict, evidence: Evidence) -> np.ndarray | None:
+        """The frames of quieter talk, if there is some and the sentence has taken a word from it."""
+        spans, step = verdict.spans, evidence.frame_step
+        if evidence.loudness is None or not verdict.words or self.choices.is_dictation:
+            return None
+        speech = self._speech(evidence)
+        level = evidence.loudness * speech
+        floor = QUIET * level.max()
+        is_loud = [level[start:end].max() >= floor for start, end in spans.tolist()]
+        if all(is_loud) or _is_long(spans, evidence):
+            return None
+        # A likely word that runs on from a loud one is the talker's own, however soft.
+        run = np.cumsum(np.append(0, (spans[1:, 0] - spans[:-1, 1]) * step > _SYLLABLE_SECONDS))
+        is_likely = np.array(verdict.words) >= self._inventory.tuning.threshold
+        is_own = is_loud | (is_likely & np.isin(run, run[is_loud]))
+        quiet = (_widened(level, evidence) < floor) & ~_within(spans[is_own], len(speech))
+        talk = quiet & speech & ~_within(spans[np.array(verdict.words) > 0.5], len(speech))
+        return quiet if not is_own.all() and talk.sum() * step >= _SHORTEST_TALK_SECONDS else None
+
+    def asides(self, verdict: Verdict, evidence: Evidence) -> np.ndarray | None:
+        """The frames of optional words that are surely something else, if the others are not in doubt."""
+        doubtful = np.array(verdict.words) < self._inventory.tuning.threshold
+        if doubtful.all() or not doubtful.any() or doubtful.sum() > _MOST_ASIDES or self.choices.is_dictation:
+            return None
+        rest = tuple(word for word, out in zip(verdict.path.words, doubtful, strict=True) if not out)
+        if np.array(verdict.words)[doubtful].max() > _SURELY_NOT or not self.choices.accepts(rest):
+            return None
+        return ~_within(verdict.spans[~doubtful], len(evidence.scores))
+
+    def _speech(self, evidence: Evidence) -> np.ndarray:
+        scores, inventory = evidence.scores, self._inventory
+        return scores[:, inventory.garbage_unit] > scores[:, inventory.pause_unit]
+
+    def _leftover(self, spans: np.ndarray, evidence: Evidence) -> np.ndarray:
+        """The frames of speech outside ``spans``, but for quieter talk."""
+        other = self._speech(evidence)
+        for start, end in spans.tolist():
+            other[start:end] = False
+        if (
+            evidence.loudness is not None
+            and np.count_nonzero(other) * evidence.frame_step >= _SHORTEST_LEFTOVER_SECONDS
+        ):
+            other &= _widened(evidence.loudness * other, evidence) >= _floor(spans, evidence)
+        return other
+
+    def _objections(self, odds: float, path: StatePath, evidence: Evidence, measured: Measured) -> float:
+        spans, step = measured.spans[:, 1:3], evidence.frame_step
+        leftover = np.count_nonzero(self._leftover(spans, evidence)) * step
+        if leftover >= _SHORTEST_LEFTOVER_SECONDS:
+            allowed = max(_COURTESY_SECONDS, step * float((spans[:, 1] - spans[:, 0]).sum()))
+            odds = min(odds, (allowed - leftover) / _COURTESY_SLOPE_SECONDS)
+        elif len(spans) == 1:
+            return odds
+        _, alternatives, optional = measured.values[:, FREEDOM].T
+        is_open = alternatives >= math.log(_OPEN_SHARE * len(self._grammar.words))
+        may_be_forced = is_open & (optional == 0) & (alternatives > 0)
+        if leftover < _SHORTEST_LEFTOVER_SECONDS and not may_be_forced.any():
+            return odds
+        if odds <= _HOPELESS or self._own_words is None or GARBAGE_WORD in path.words:
+            return odds
+
+        tuning = self._inventory.tuning
+        rival = search_scores(self._own_words, evidence.scores, beam=tuning.beam, lattice_beam=0).best
+        theirs = measure(rival, evidence, self._inventory)
+        made_up, missed = _unmatched(spans, theirs.spans[:, 1:3])
+        if may_be_forced[made_up].any():
+            odds = min(odds, 0) - _OBJECTION
+        floor = _floor(spans, evidence)
+        missed = [
+            i
+            for i, (start, end) in zip(missed, theirs.spans[missed, 1:3].tolist(), strict=True)
+            if (end - start) * step >= _SHORTEST_WORD_SECONDS
+            and (evidence.loudness is None or evidence.loudness[start:end].max() >= floor)
+        ]
+        if missed:
+            theirs.values[:, FREEDOM] = *[math.log(len(self._own_words.words))] * 2, 1
+            heard = self._odds(rival, evidence, Measured(theirs.values[missed], theirs.spans[missed]))
+            odds = min(odds, -max(heard) + (-_OBJECTION if is_open.any() else _OBJECTION))
+        return odds
+
+    @cached_property
+    def _own_words(self) -> Graph | None:
+        graph = self._grammar.graph
+        if len(graph.words) > _MOST_OWN_WORDS or not (spellings := own_spellings(graph)):
+            return None
+        return self._inventory.build(word_loop(spellings), self._inventory.loop_penalty)
+
+    def _good_words(self, verdict: Verdict, evidence: Evidence) -> Verdict | None:
+        """Without the words that are doubtful or stand amid other speech, if the grammar allows the rest."""
+        threshold, spans, step = self._inventory.tuning.threshold, verdict.spans, evidence.frame_step
+        confidences = np.array(verdict.words)
+        kept = confidences >= threshold
+        if not threshold:
+            return verdict._replace(confidence=float(confidences.mean()))
+        if not kept.any():
+            return None
+        ours, other = (
+            np.append(0, np.cumsum(frames) * step)
+            for frames in (_within(spans[kept], len(evidence.scores)), self._leftover(spans[kept], evidence))
+        )
+        reach = round(_CONTEXT_SECONDS / step)
+        low, high = np.clip(spans + np.array([-reach, reach]), 0, len(evidence.scores)).T
+        kept &= other[high] - other[low] <= np.maximum(ours[high] - ours[low], _COURTESY_SECONDS)
+        path = _PassedOver(verdict.path, ~kept) if not kept.all() else verdict.path
+        if step * np.diff(spans[kept]).sum() < _LEAST_SHARE_OF_LONG * (ours[-1] + other[-1]):
+            return verdict
+        if not self.choices.accepts(path.words):
+            return None
+        return Verdict(path, confidences[kept].tolist(), float(confidences[kept].min()), spans[kept])
+
+
+class _PassedOver(StatePath):
+    """A path with the filler in place of some of its words. Its scores are still the whole path's."""
+
+    def __init__(self, path: StatePath, dropped: np.ndarray) -> None:
+        phones = path.symbols.phones if GARBAGE in path.symbols.phones else (*path.symbols.phones, GARBAGE)
+        self.score, self.symbols = path.score, path.symbols._replace(phones=phones)
+        pieces = path.pieces.copy()
+        ends = pieces["word"] != NONE
+        lost = np.append(dropped, False)[np.cumsum(ends) - ends] & ~pieces["pause"]
+        filler = {"label": CLASSES.index(SILENCE), "phone": phones.index(GARBAGE), "word": NONE, "tag": NONE}
+        for name, value in filler.items():
+            pieces[name][lost] = value
+        pieces["first"][lost] = ~np.append(False, lost[:-1])[lost]
+        pieces["pause"] |= lost
+        self._arrays = pieces, path.units, path.frame_scores
+
+
+def _vouched_for(odds: list[float], words: tuple[str, ...], alternatives: np.ndarray) -> list[float]:
+    is_slight = [
+        w in _FUNCTION_WORDS and a < _FEW_ALTERNATIVES for w, a in zip(words, alternatives, strict=True)
+    ]
+    raised = list(odds)
+    for i in np.flatnonzero(is_slight).tolist():
+        beside = [odds[j] for j in range(max(i - 2, 0), min(i + 3, len(odds))) if not is_slight[j]]
+        raised[i] = max(odds[i], min(beside, default=odds[i]))
+    return raised
+
+
+def _is_long(spans: np.ndarray, evidence: Evidence) -> bool:
+    return len(spans) > 1 and (
+        len(spans) > _LONG_WORDS or (spans[-1, 1] - spans[0, 0]) * evidence.frame_step > _LONG_SECONDS
+    )
+
+
+def _within(spans: np.ndarray, frames: int) -> np.ndarray:
+    inside = np.zeros(frames, bool)
+    for start, end in spans.tolist():
+        inside[start:end] = True
+    return inside
+
+
+def _widened(level: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """Each frame's level raised to that of its syllable."""
+    reach = round(_SYLLABLE_SECONDS / evidence.frame_step)
+    return sliding_window_view(np.pad(level, reach), 2 * reach + 1).max(axis=1)
+
+
+def _floor(spans: np.ndarray, evidence: Evidence) -> float:
+    """The loudness below which speech is not from whoever said the words at ``spans``."""
+    if evidence.loudness is None:
+        return 0.0
+    peaks = sorted(evidence.loudness[start:end].max() for start, end in spans.tolist())
+    return QUIET * float(peaks[len(peaks) // 2])
+
+
+def _unmatched(ours: np.ndarray, theirs: np.ndarray) -> tuple[list[int], list[int]]:
+    """Pair two paths' words by their overlap in time, and return those of each that are left."""
+    overlap = np.minimum(ours[:, 1, None], theirs[:, 1]) - np.maximum(ours[:, 0, None], theirs[:, 0])
+    left, right = set(range(len(ours))), set(range(len(theirs)))
+    for i, j in sorted(np.argwhere(overlap > 0).tolist(), key=lambda pair: -overlap[pair[0], pair[1]]):
+        if i in left and j in right:
+            left.remove(i)
+            right.remove(j)
+    return sorted(left), sorted(right)

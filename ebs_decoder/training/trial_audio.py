@@ -1,0 +1,114 @@
+"""Audio for calibration: words and phrases cut from sentences, heard through made-up lines and noises."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from .._base.arrays import Floats
+from ..acoustic.model import Model
+from ..acoustic.scorer import Scorer
+from ..audio import SAMPLE_RATE
+from ..decoding.inventory import Inventory
+from ..results.evidence import Evidence
+
+_LEVEL_FRAME = 512
+_FADE = np.linspace(0, 1, 80, dtype=np.float32)
+
+
+class Spoken(NamedTuple):
+    word: str
+    start: float  # seconds
+    end: float
+
+
+class Speech(NamedTuple):
+    samples: Floats
+    words: Sequence[Spoken]
+
+    def cut(self, first: int, stop: int) -> "Speech":
+        """Some of the words, with a little of any pause beside them."""
+        words = self.words[first:stop]
+        start = max(words[0].start - 0.1, self.words[first - 1].end if first else 0)
+        end = min(words[-1].end + 0.1, self.words[stop].start if stop < len(self.words) else np.inf)
+        samples = self.samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)].copy()
+        if len(samples) > 2 * len(_FADE):
+            samples[: len(_FADE)] *= _FADE
+            samples[-len(_FADE) :] *= _FADE[::-1]
+        return Speech(samples, moved(words, -start))
+
+
+class Heard(NamedTuple):
+    evidence: Evidence
+    words: Sequence[Spoken]
+
+
+def moved(words: Sequence[Spoken], shift: float, stretch: float = 1.0) -> list[Spoken]:
+    return [Spoken(word, start * stretch + shift, end * stretch + shift) for word, start, end in words]
+
+
+class Studio:
+    """Each call draws a new voice, line and background."""
+
+    def __init__(
+        self, model: Model, talk: Sequence[Floats], noises: Sequence[Floats], random: np.random.Generator
+    ) -> None:
+        self._model, self._inventory, self._random = model, Inventory.of_model(model), random
+        self._talk, self._hiss = talk, random.standard_normal(10 * SAMPLE_RATE, np.float32)
+        self._noises = [noise for noise in noises if len(noise) >= _LEVEL_FRAME] or [self._hiss]
+
+    def alone(self, speech: Speech) -> Heard:
+        """As an answer to a prompt: between pauses or trimmed, and often slower than running speech."""
+        random = self._random
+        before, after = random.uniform(0.1, 0.45, 2) * (random.random() < 0.85)
+        samples = np.pad(speech.samples, (round(before * SAMPLE_RATE), round(after * SAMPLE_RATE)))
+        words = moved(speech.words, before)
+        if not before and words:  # a trimmer takes the weak edges too
+            start = words[0].start + random.uniform(0, 0.05)
+            samples = samples[
+                round(start * SAMPLE_RATE) : round((words[-1].end - random.uniform(0, 0.05)) * SAMPLE_RATE)
+            ]
+            words = moved(words, -start)
+        return self.hear(Speech(samples, words), slower=max(random.uniform(0.6, 1.5), 1))
+
+    def background(self) -> Heard:
+        """Noise with no speech."""
+        return self.hear(Speech(self._stretch_of(self._noises, SAMPLE_RATE), ()))
+
+    def hear(self, speech: Speech, slower: float = 1.0) -> Heard:
+        random = self._random
+        samples = np.pad(speech.samples, (0, max(_LEVEL_FRAME - len(speech.samples), 0)))
+        speed = random.uniform(0.88, 1.12) if random.random() < 0.4 else 1.0
+        if speed != 1:
+            samples = soxr.resample(samples, round(100 * speed), 100, "QQ")
+            speed = round(100 * speed) / 100
+        samples[1:] += np.float32(random.uniform(-0.8, 0.8)) * samples[:-1]  # a microphone's tilt
+        samples = samples / _peak(samples)
+        samples += self._at(self._stretch_of([self._hiss], len(samples)), -65, -40)
+        if random.random() < 0.5:
+            samples += self._at(self._stretch_of(self._noises, len(samples)), -30, -5)
+        if random.random() < 0.12:
+            samples += self._at(self._stretch_of(self._talk, len(samples)), -28, -15)
+        if random.random() < 0.3:
+            samples = soxr.resample(soxr.resample(samples, 2, 1, "LQ"), 1, 2, "LQ")
+        log_posteriors, loudness = Scorer(self._model).finish(
+            samples * np.float32(10 ** random.uniform(-2, -0.7))
+        )
+        rows = (np.arange(int(len(loudness) * slower)) / slower).astype(np.intp)
+        evidence = self._inventory.evidence(log_posteriors[rows], loudness[rows], 0.0, constrained=True)
+        return Heard(evidence, moved(speech.words, 0, slower / speed))
+
+    def _stretch_of(self, sounds: Sequence[Floats], length: int) -> Floats:
+        sound = sounds[self._random.integers(len(sounds))]
+        start = self._random.integers(max(len(sound) - length, 1))
+        return np.resize(sound[start : start + length], length)
+
+    def _at(self, sound: Floats, lowest_db: float, highest_db: float) -> Floats:
+        return sound * np.float32(10 ** (self._random.uniform(lowest_db, highest_db) / 20) / _peak(sound))
+
+
+def _peak(samples: Floats) -> np.float32:
+    """The amplitude of the loudest frame."""
+    frames = samples[: len(samples) // _LEVEL_FRAME * _LEVEL_FRAME].reshape(-1, _LEVEL_FRAME)
+    return np.float32(np.sqrt(np.einsum("ij,ij->i", frames, frames).max(initial=0) / _LEVEL_FRAME) + 1e-9)
