@@ -22,7 +22,15 @@ if TYPE_CHECKING:
     from .decoding.posteriors import Posteriors
     from .grammar import Grammar, Lexicon
     from .lattice import Lattice
-    from .results import AlignResult, DecodeResult, Detection, Hypothesis, Segmentation, SegmentResult, SpotResult
+    from .results import (
+        AlignResult,
+        DecodeResult,
+        Detection,
+        Hypothesis,
+        Segmentation,
+        SegmentResult,
+        SpotResult,
+    )
 
 # Imported on first use, so that `ebs --help` does not wait for numba.
 _HOMES = {

@@ -245,7 +245,10 @@ class Decoder:
                 else CtcInventory.of(labels, blank, frame_step)
             )
             self._other_engines[key] = Engine(
-                plain.tuned(self._options), self._grammar, self._engine.max_active, self._options.get("threshold")
+                plain.tuned(self._options),
+                self._grammar,
+                self._engine.max_active,
+                self._options.get("threshold"),
             )
         return self._other_engines[key]
 
