@@ -1,9 +1,7 @@
 """The compiled grammar, and every way to make one."""
 
-import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -14,7 +12,7 @@ from ..graphs.phone_graph import PhoneGraph
 from ..graphs.word_graph import WordGraph
 from . import inspection
 from .bundled import BUNDLED, compiled_path, source_of
-from .compile.compiler import Compiled, compile_tokens
+from .compile.compiler import Compiled, compile_tokens, gc_paused
 from .lexicon import Guess, Lexicon, LexiconSource
 from .readers.fst import Level, compile_pynini
 from .readers.word_list import alternatives, split_entries, word_list
@@ -25,18 +23,6 @@ from .values import Interpreter, Meaning, plain_value
 
 if TYPE_CHECKING:
     import pynini
-
-
-@contextmanager
-def _without_gc() -> Iterator[None]:
-    """Compiling makes millions of small tuples, and scanning them for cycles takes a third of its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class GrammarSize(NamedTuple):
@@ -63,7 +49,6 @@ class Grammar:
     interpreter: Interpreter | None = None  # None unless it was made from rules
 
     @classmethod
-    @_without_gc()
     def load(
         cls,
         source: StrPath,
@@ -86,14 +71,14 @@ class Grammar:
             )
         name = os.fspath(source)
         if name not in BUNDLED:
-            return cls(*read_source(name, lexicon, guess, rule, level, lm_weight))
+            with gc_paused():
+                return cls(*read_source(name, lexicon, guess, rule, level, lm_weight))
         if all(option is None for option in (lexicon, rule, level, lm_weight)):
             return cls(*read_grammar(compiled_path(name)))
         path, own = source_of(name)
         return cls(*read_source(str(path), own | Lexicon(lexicon), guess, rule, level, lm_weight))
 
     @classmethod
-    @_without_gc()
     def from_words(
         cls, words: Iterable[str], *, lexicon: LexiconSource = None, guess: bool = True, repeat: bool = False
     ) -> "Grammar":
@@ -102,7 +87,8 @@ class Grammar:
         tokens = word_list([("word list", phrase) for phrase in phrases], "word list")
         for end in tokens.final if repeat else ():
             tokens.add_arc(end, 0)
-        return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess)))
+        with gc_paused():
+            return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess)))
 
     @classmethod
     def from_transcript(cls, text: str, *, lexicon: LexiconSource = None, guess: bool = True) -> "Grammar":
@@ -113,7 +99,6 @@ class Grammar:
         return cls(*compile_tokens(tokens, Lexicon(lexicon, guess=guess), transcript=True))
 
     @classmethod
-    @_without_gc()
     def from_jsgf(
         cls,
         text: str,
@@ -129,13 +114,13 @@ class Grammar:
         """
         from .rules import read_rule_text
 
-        rules = read_rule_text(text, None if folder is None else Path(folder), rule)
-        return cls(*compile_rules(rules, Lexicon(lexicon, guess=guess)))
+        with gc_paused():
+            rules = read_rule_text(text, None if folder is None else Path(folder), rule)
+            return cls(*compile_rules(rules, Lexicon(lexicon, guess=guess)))
 
     from_srgs = from_jsgf
 
     @classmethod
-    @_without_gc()
     def from_fst(
         cls,
         fst: "pynini.Fst",

@@ -1,6 +1,8 @@
 """The steps from an automaton of tokens to flat arrays of phones."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -29,6 +31,18 @@ class Compiled(NamedTuple):
     guesses: tuple[Guess, ...] = ()
     lm_weight: float | None = None
     interpreter: Interpreter | None = None
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Compiling makes millions of small tuples, and scanning them for cycles takes a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def compile_tokens(tokens: Automaton, lexicon: Lexicon, *, transcript: bool = False) -> Compiled:
