@@ -9,6 +9,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,12 @@ def kaldi_graph(graph: Graph) -> Any:
         if weight > -math.inf:
             fst.add_arc(source, kaldifst.StdArc(units[state], 0, -weight, first_state + state))
 
-    for junction, (first, final) in enumerate(graph.junctions[:-1].tolist()):
-        fst.set_final(junction, -final)
-        for state, weight in graph.entries[first : graph.junctions["first"][junction + 1]].tolist():
+    for junction, (here, after) in enumerate(pairwise(graph.junctions)):
+        fst.set_final(junction, -float(here["final"]))
+        for state, weight, _ in graph.entries[here["first"] : after["first"]].tolist():
             add(junction, state, weight)
+        for target, weight in graph.jumps[here["first_jump"] : after["first_jump"]].tolist():
+            fst.add_arc(junction, kaldifst.StdArc(0, 0, -weight, target))
     exits = graph.names[["word", "junction"]].tolist()
     for state, (loop, advance) in enumerate(graph.states[["loop", "advance"]].tolist()):
         add(first_state + state, state, loop)

@@ -74,7 +74,7 @@ class Graph:
         names["junction"][last] = arcs.target[chain_arc]
 
         exits = np.zeros(len(last), EXIT)
-        exits["lane"], exits["junction"] = last % BLOCK, arcs.target[chain_arc]
+        exits["state"], exits["junction"] = last, arcs.target[chain_arc]
         exits["word"] = arcs.word[chain_arc]
         after_word = _after_a_word(phone_graph)[arcs.source]
         exits["opens"] = (np.bincount(arc_group, after_word, len(model_arc)) == 0)[chain_group]

@@ -4,6 +4,7 @@ A path's score is the sum of its frames' scores and its graph weights: entries, 
 weight. ``advance`` runs Viterbi forwards and stores only the scores of the states that survive. ``harvest``
 walks back through them, working the links out again from the graph, and lists those near the best path as
 arcs. Both need ``_arrive``, so they share a file: numba's cache misses edits to a callee elsewhere.
+The terms are defined in docs/architecture.md.
 """
 
 from typing import Any
@@ -32,7 +33,8 @@ from .records import (
 Array, Score, Record = np.ndarray, np.float32, Any
 U = np.uint64  # an unsigned index needs no test for wrapping around
 LANES = U(BLOCK)
-LOW_HALF, NO_PRECEDENCE = (1 << 32) - 1, (1 << 31) - 1
+DEAD_PAIR = np.full(2, IMPOSSIBLE).view(np.uint64)[0]  # two scores are compared at once, as bits
+LOW_HALF = (1 << 32) - 1  # of a queue's item is an index; the high half is the depth
 inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
@@ -64,9 +66,8 @@ def advance(
         if best == IMPOSSIBLE:
             top = stop
         if (top - stop) * BLOCK > max_active:
-            floor = _floor(
-                store.alpha[stop * BLOCK : top * BLOCK], best, floor, max_active, scratch.histogram
-            )
+            live = store.alpha[stop * BLOCK : top * BLOCK]
+            floor = _floor(live, best, floor, max_active, scratch.histogram)
         top, dropped = _prune(store, stop, top, best, floor)
         pruned |= cut | left_out | dropped
         frame = frames[f + 1]
@@ -84,24 +85,19 @@ def _arrive(
     Returns their number, and whether a jump was left out for ending below ``floor``.
     """
     junctions, arrivals = graph.junctions, scratch.arrivals
-    arrived = listed = 0
+    arrived, listed = 0, NONE
     if at_start:
-        arrived = _reach(scratch, arrived, np.uint32(0), np.float32(0))
+        arrived = _reach(scratch, arrived, np.uint32(0), np.float32(0), NONE, NONE)
     for row in range(begin, stop):
-        block = store.rows[U(row)].block
+        block = store.rows[U(row)]
         for e in range(graph.exit_start[block], graph.exit_start[block + U(1)]):
             way_out = graph.exits[U(e)]
-            score = store.alpha[U(row) * LANES + way_out.lane]
+            score, word = store.alpha[U(row) * LANES + way_out.state % LANES], way_out.word
             if score > IMPOSSIBLE:
-                arrived = _reach(scratch, arrived, way_out.junction, score)
                 if listing:
-                    move = _link(scratch, listed, way_out.junction, score, np.float32(0), way_out.word)
-                    move.key, move.word, move.opens = (
-                        block * LANES + way_out.lane,
-                        way_out.word,
-                        way_out.opens,
-                    )
                     listed += 1
+                    _set(scratch.moves[U(listed)], way_out.state, score, 0, word, word, way_out.opens, NONE)
+                arrived = _reach(scratch, arrived, way_out.junction, score, word, listed)
 
     # Junctions jump in order of depth, so each has its best score before it passes that on.
     seen = queued = 0
@@ -119,38 +115,31 @@ def _arrive(
             if source.score + jump.weight < floor:
                 pruned = True
                 continue
-            arrived = _reach(scratch, arrived, jump.to, source.score + jump.weight)
             if listing:
-                move = _link(scratch, listed, jump.to, source.score, jump.weight, source.precedence)
-                move.key, move.word, move.opens = len(graph.states) + source.junction, NONE, False
                 listed += 1
+                move, key = scratch.moves[U(listed)], len(graph.states) + source.junction
+                _set(move, key, source.score, jump.weight, NONE, source.precedence, False, NONE)
+            arrived = _reach(scratch, arrived, jump.to, source.score + jump.weight, source.precedence, listed)
     return arrived, pruned
 
 
 @inline
-def _reach(scratch: Scratch, arrived: int, junction: np.uint32, score: Score) -> int:
-    """Raise a junction to ``score``. Returns the number of arrivals."""
+def _reach(
+    scratch: Scratch, arrived: int, junction: np.uint32, score: Score, precedence: int, move: int
+) -> int:
+    """Raise a junction to ``score``, and link any ``move`` into its list. Returns the number of arrivals."""
     a = scratch.arrival_of[junction]
     if a < arrived and scratch.arrivals[a].junction == junction:
-        if score > scratch.arrivals[a].score:
-            scratch.arrivals[a].score, scratch.arrivals[a].precedence = score, NO_PRECEDENCE
+        old = scratch.arrivals[a]
+        if move != NONE:
+            scratch.moves[U(move)].before, old.last = old.last, move
+            if score > old.score or (score == old.score and precedence < old.precedence):
+                old.precedence = precedence
+        old.score = _larger(old.score, score)
         return arrived
     new, scratch.arrival_of[junction] = scratch.arrivals[U(arrived)], arrived
-    new.junction, new.score, new.last, new.precedence = junction, score, NONE, NO_PRECEDENCE
+    new.junction, new.score, new.last, new.precedence = junction, score, move, precedence
     return arrived + 1
-
-
-@inline
-def _link(
-    scratch: Scratch, place: int, junction: np.uint32, score: Score, weight: Score, precedence: int
-) -> Record:
-    """Add a move to the list of a junction that it has just reached."""
-    arrival, move = scratch.arrivals[scratch.arrival_of[junction]], scratch.moves[U(place)]
-    move.score, move.weight, move.precedence, move.before = score, weight, precedence, arrival.last
-    arrival.last = place
-    if score + weight == arrival.score and precedence < arrival.precedence:
-        arrival.precedence = precedence
-    return move
 
 
 @inline
@@ -161,17 +150,17 @@ def _continue(
     alpha, rows, states = store.alpha, store.rows, graph.states
     top, best = stop, IMPOSSIBLE
     for row in range(begin, stop):
-        block = rows[U(row)].block
+        block = rows[U(row)]
         here, there, base = U(row) * LANES, U(top) * LANES, block * LANES
         before = peak = IMPOSSIBLE
         for k in range(BLOCK):
             state, old = states[base + U(k)], alpha[here + U(k)]
             score = _larger(old + state.loop, before + state.advance) + heard[state.unit]
             alpha[there + U(k)], before, peak = score, old, _larger(peak, score)
-        rows[U(top)].block, rows[U(top)].peak, scratch.row_of[block] = block, peak, top
+        rows[U(top)], scratch.row_of[block] = block, top
         top, best = top + 1, _larger(best, peak)
     for row in range(begin, stop):  # chains that run on into the next block
-        score, following = alpha[U(row * BLOCK + BLOCK - 1)], (rows[U(row)].block + U(1)) * LANES
+        score, following = alpha[U(row * BLOCK + BLOCK - 1)], (rows[U(row)] + U(1)) * LANES
         if score > IMPOSSIBLE and following < U(len(states)) and states[following].advance == 0:
             score += heard[states[following].unit]
             top, best = _offer(store, scratch, stop, top, following, score), _larger(best, score)
@@ -210,14 +199,14 @@ def _offer(store: Store, scratch: Scratch, begin: int, top: int, state: np.uint6
     """Raise ``state`` to ``score`` in the frame of rows ``begin:top``, waking its block. Returns the top."""
     alpha, rows, block = store.alpha, store.rows, state // LANES
     row = scratch.row_of[block]
-    if not (begin <= row < top and rows[row].block == block):
+    if not (begin <= row < top and rows[row] == block):
         row = np.uint32(top)
-        rows[row].block, rows[row].peak, scratch.row_of[block] = block, IMPOSSIBLE, row
+        rows[row], scratch.row_of[block] = block, row
         top += 1
         for k in range(BLOCK):
             alpha[row * LANES + U(k)] = IMPOSSIBLE
     place = row * LANES + state % LANES
-    alpha[place], rows[row].peak = _larger(alpha[place], score), _larger(rows[row].peak, score)
+    alpha[place] = _larger(alpha[place], score)
     return top
 
 
@@ -256,15 +245,15 @@ def _prune(store: Store, begin: int, top: int, best: Score, floor: Score) -> tup
         score = live[U(k)] - best
         pruned |= (score < floor) & (score > IMPOSSIBLE)
         live[U(k)] = score if score >= floor else IMPOSSIBLE
-    kept = begin
+    if floor == IMPOSSIBLE:
+        return top, False
+    kept, pairs = begin, live.view(np.uint64)
     for row in range(begin, top):
-        peak = rows[U(row)].peak
-        if peak > IMPOSSIBLE and peak - best >= floor:
-            if kept < row:
-                rows[U(kept)].block = rows[U(row)].block
-                for k in range(BLOCK):
-                    alpha[U(kept * BLOCK + k)] = alpha[U(row * BLOCK + k)]
-            kept += 1
+        alive = U(0)
+        for k in range(BLOCK // 2):
+            pair = pairs[U((row - begin) * (BLOCK // 2) + k)]
+            pairs[U((kept - begin) * (BLOCK // 2) + k)], alive = pair, alive | (pair ^ DEAD_PAIR)
+        rows[U(kept)], kept = rows[U(row)], kept + (alive != 0)
     return kept, pruned
 
 
@@ -287,24 +276,19 @@ def harvest(
         tally.junction_stop, tally.queued = 2 * size, 0
         begin, stop = frames[f - 2].stop if f > 1 else 0, frames[f - 1].stop
         for row in range(begin, stop):
-            scratch.row_of[store.rows[U(row)].block] = row
+            scratch.row_of[store.rows[U(row)]] = row
         arrived = NONE
-        while (
-            w < head_stop or tally.queued
-        ):  # the wanted states, then the junctions before them, deepest first
+        while w < head_stop or tally.queued:  # the states, then the junctions before them, deepest first
             if w < head_stop:
                 head, w = wanted[w], w + 1
             else:
                 head = wanted[_pop(scratch.queue, tally.queued) & LOW_HALF]
                 tally.queued -= 1
             is_end = head.key == NONE
-            if arrived == NONE and (
-                request.origin == FROM_FINALS if is_end else graph.source_range[head.key].stop > 0
-            ):
-                floor = IMPOSSIBLE if is_end else frames[f - 1].floor
-                arrived = _arrive(graph, store, scratch, begin, stop, request.elapsed + f == 1, floor, True)[
-                    0
-                ]
+            if arrived == NONE and (is_end or graph.source_range[head.key].stop):
+                at_start, floor = request.elapsed + f == 1, IMPOSSIBLE if is_end else frames[f - 1].floor
+                top = begin if is_end and request.origin == FROM_BEST else stop  # that needs no junction
+                arrived, _ = _arrive(graph, store, scratch, begin, top, at_start, floor, True)
             if is_end:
                 last = _moves_to_end(graph, store, scratch, request.origin, arrived, begin, stop)
             elif head.key < size:
@@ -335,7 +319,7 @@ def _seed(store: Store, scratch: Scratch, request: Request) -> int:
     for place in range(store.frames[f - 1].stop * BLOCK, store.frames[f].stop * BLOCK):
         if store.alpha[place] > IMPOSSIBLE:
             head = scratch.wanted[tally.tail_stop]
-            head.key, head.node = store.rows[place // BLOCK].block * BLOCK + place % BLOCK, tally.nodes
+            head.key, head.node = store.rows[place // BLOCK] * BLOCK + place % BLOCK, tally.nodes
             head.score, head.slack = store.alpha[place], 0
             tally.tail_stop += 1
         tally.nodes += 1
@@ -356,7 +340,7 @@ def _moves_to_end(
         return last
     for place in range(begin * BLOCK, stop * BLOCK):
         if store.alpha[place] == 0:
-            state = store.rows[place // BLOCK].block * BLOCK + place % BLOCK
+            state = store.rows[place // BLOCK] * BLOCK + place % BLOCK
             return _list(graph, scratch, last, state, np.float32(0), np.float32(0), NONE)
     return last
 
@@ -378,7 +362,7 @@ def _moves_to_state(
         if weight > IMPOSSIBLE:
             tail = U(state - back)
             row = scratch.row_of[tail // LANES]
-            if begin <= row < stop and store.rows[row].block == tail // LANES:
+            if begin <= row < stop and store.rows[row] == tail // LANES:
                 score = store.alpha[row * LANES + tail % LANES]
                 last = _list(graph, scratch, last, state - back, score, weight, NONE)
     return last
@@ -390,10 +374,16 @@ def _list(
 ) -> int:
     """Append a move to the list that ends at ``last``. Returns the new end."""
     place = len(graph.exits) + len(graph.jumps) if last == NONE else last + 1
-    move = scratch.moves[U(place)]
-    move.key, move.score, move.weight, move.before = key, score, weight, last
-    move.word, move.precedence, move.opens = NONE, precedence, False
+    _set(scratch.moves[U(place)], key, score, weight, NONE, precedence, False, last)
     return place
+
+
+@inline
+def _set(
+    move: Record, key: int, score: Score, weight: float, word: int, precedence: int, opens: bool, before: int
+) -> None:
+    move.key, move.score, move.weight, move.word = key, score, weight, word
+    move.precedence, move.opens, move.before = precedence, opens, before
 
 
 @inline
@@ -401,14 +391,12 @@ def _keep_moves(
     graph: Wiring, store: Store, scratch: Scratch, request: Request, arcs: Array,
     head: Record, last: int, f: int,
 ) -> Score:  # fmt: skip
-    """Make arcs of the listed moves into ``head`` that are in the beam, best first. Returns its score."""
+    """Make arcs of the moves into ``head`` that are in the beam, the best first. Returns the best score."""
     moves, tally = scratch.moves, scratch.tally[0]
     best, winner, m = IMPOSSIBLE, NONE, last
     while m != NONE:
-        score = moves[U(m)].score + moves[U(m)].weight
-        if score > best or (
-            score == best and winner != NONE and moves[m].precedence < moves[winner].precedence
-        ):
+        score, precedence = moves[U(m)].score + moves[U(m)].weight, moves[U(m)].precedence
+        if score > best or (score == best and winner != NONE and precedence < moves[winner].precedence):
             best, winner = score, m
         m = moves[U(m)].before
 
@@ -426,10 +414,8 @@ def _keep_moves(
             arc.graph = move.weight + (move.score if arc.frame == 0 else 0)  # with any jumps from the start
             arc.state, arc.label, arc.acoustic = NONE, NONE, 0
             if 0 <= head.key < len(graph.states):
-                arc.state, arc.label = (
-                    head.key,
-                    NONE if move.key == head.key else graph.states[head.key].begins,
-                )
+                arc.state = head.key
+                arc.label = NONE if move.key == head.key else graph.states[head.key].begins
                 arc.acoustic = store.frames[f].best - store.frames[f - 1].best + head.score - best
         m = moves[U(winner)].before if following == winner else following
         if m != NONE:

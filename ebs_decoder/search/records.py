@@ -27,7 +27,7 @@ PIECE_NAMES = record(
     first="?",  # in the first piece of its phone
 )
 EXIT = record(
-    lane="u4",  # a chain's last state, counted within its block
+    state="u4",  # a chain's last
     junction="u4",
     word="i4",
     opens="?",  # no word can come before this chain
@@ -43,7 +43,6 @@ LINK = record(to="u4", weight="f4")
 SOURCES = record(first="u4", stop="u4")
 
 # A window of the trellis. A row holds the scores of one block at one frame, relative to that frame's best.
-ROW = record(block="u4", peak="f4")  # the peak is scratch
 FRAME = record(
     stop="i8",  # where its rows end
     best="f8",  # its best score since the audio began
@@ -93,7 +92,7 @@ class Store(NamedTuple):
     """The scores of a window's live blocks. ``frames[0]`` is the frame before the window."""
 
     alpha: np.ndarray  # float32, BLOCK for each row
-    rows: np.ndarray  # ROW
+    rows: np.ndarray  # uint32, the block of each
     frames: np.ndarray  # FRAME
 
 

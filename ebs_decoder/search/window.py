@@ -10,7 +10,7 @@ from ..graphs.dag import ARC, END, START, rank
 from ..graphs.phone_graph import NONE
 from . import kernels
 from .graph import Graph
-from .records import BLOCK, EVERY_OPENING, FRAME, FROM_ALL, FROM_BEST, FROM_FINALS, ROW, Request, Store
+from .records import BLOCK, EVERY_OPENING, FRAME, FROM_ALL, FROM_BEST, FROM_FINALS, Request, Store
 
 WINDOW_ROWS = 1 << 19
 WINDOW_FRAMES = 1 << 13
@@ -124,7 +124,7 @@ class Window:
         self._row_room = min(rows, self.row_limit)
         rows = self._row_room + 2 * self.graph.blocks  # a frame is begun whenever the one before it fits
         self.store = Store(
-            np.empty(rows * BLOCK, np.float32), np.empty(rows, ROW), np.empty(frames + 1, FRAME)
+            np.empty(rows * BLOCK, np.float32), np.empty(rows, np.uint32), np.empty(frames + 1, FRAME)
         )
 
     def _grow(self, rows: int) -> None:
