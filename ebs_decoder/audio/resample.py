@@ -12,6 +12,7 @@ from .parties import Parties
 from .samples import MAX_CHANNELS, SAMPLE_RATE, Samples, as_array, check_channels, check_rate, to_float
 
 _STEPS_PER_SECOND = 50
+_INT16_STEP = np.float32(2.0**-15)
 
 
 class Resampler:
@@ -58,6 +59,8 @@ class StreamResampler:
     def feed(self, chunk: ArrayLike) -> Samples:
         """The samples that are ready, which may be none. A refused chunk leaves the stream as it was."""
         if self._is_plain and type(chunk) is np.ndarray and chunk.ndim == 1 and chunk.dtype.char in "hfd":
+            if chunk.dtype.char == "h" and self.sample_rate == SAMPLE_RATE:
+                return chunk * _INT16_STEP
             return self._resampler.convert(to_float(chunk), last=False)
         array = as_array(chunk)
         if not array.size:

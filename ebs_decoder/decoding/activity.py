@@ -63,6 +63,15 @@ class Activity:
         """Frames of vowels and sonorants since the onset."""
         return self._state.item(_VOICED)
 
+    @property
+    def slack(self) -> int:
+        """The fewest frames until the next `PAUSE` or `ALARM`."""
+        state = self._state.tolist()
+        now, soonest = state[_NOW], state[_NOW] + state[_FIRST_WAIT]
+        if state[_SPEAKING]:
+            soonest = min(soonest, state[_SPEECH_UNTIL] + state[_WAIT])
+        return int((soonest if state[_ALARM] < 0 else min(soonest, state[_ALARM])) - now)
+
     def wait_for(self, frames: int, *, every_pause: bool = False) -> None:
         """Report this pause next when it is so long."""
         self._state[_WAIT] = frames

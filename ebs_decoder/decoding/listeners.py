@@ -10,7 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from .._base.arrays import Floats
-from ..phonetics import SONORANT_CLASSES
+from ..graphs.phone_graph import NONE
+from ..graphs.word_graph import WordGraph
+from ..phonetics import GARBAGE_WORD, SONORANT_CLASSES
 from ..results import DecodeResult, Detection
 from ..search import Partial, Search
 from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, Activity
@@ -39,7 +41,7 @@ class Utterances:
         engine: Engine,
         n_best: int,
         rules: Endpointing,
-        on_speech: Callable[[float], None],
+        on_speech: Callable[[float], None] | None,
         since: int,
     ) -> None:
         """The time-out counts from frame ``since``."""
@@ -48,6 +50,10 @@ class Utterances:
         self._activity = Activity(backlog, self._step)
         self._lead_in = self._frames(_LEAD_IN_SECONDS)
         self._lag = self._frames(_SEARCH_LAG_SECONDS)
+        self._stray_pause = min(_STRAY_PAUSE_SECONDS, rules.end_pause)
+        self._least_pause = self._frames(
+            rules.shortest_pause if _can_be_complete(engine.grammar.word_graph) else self._stray_pause
+        )
         self._silent_since = since
         self._accepted_until = -self._lead_in
         self._search: Search | None = None
@@ -58,6 +64,11 @@ class Utterances:
         return self._activity.now
 
     @property
+    def slack(self) -> int:
+        """How many more frames must come before a result can be due, or speech be announced."""
+        return 0 if self._search is None and self._on_speech is not None else self._activity.slack
+
+    @property
     def speaking(self) -> bool:
         return self._search is not None
 
@@ -65,8 +76,10 @@ class Utterances:
     def partial(self) -> str:
         if self._search is None or self._is_talk:
             return ""
-        found = self._best()
-        return "" if found is None else " ".join(found.words)
+        if self._partial[0] != (now := self._activity.now):
+            found = self._best()
+            self._partial = now, "" if found is None else " ".join(found.words)
+        return self._partial[1]
 
     def next(self) -> DecodeResult | None:
         """The next result that the frames so far give."""
@@ -108,9 +121,10 @@ class Utterances:
 
     def _restart(self, frame: int) -> None:
         self._search, self._is_talk, self._is_long = None, False, False
+        self._partial = -1, ""  # the frame at which it was last read, and its text
         self._scores: list[Floats] = []
         self._backlog.drop_before(frame)
-        self._activity.restart(frame, self._frames(self._rules.shortest_pause))
+        self._activity.restart(frame, self._least_pause)
         if self._rules.timeout is not None:
             self._activity.set_alarm(self._silent_since + self._frames(self._rules.timeout))
 
@@ -119,7 +133,8 @@ class Utterances:
         self._backlog.drop_before(activity.now - self._lead_in)
         self._search, self._searched = self._engine.begin(), self._backlog.first
         activity.set_alarm(activity.onset + self._frames(0.8 * self._rules.longest))
-        self._on_speech(self._time(activity.onset))
+        if self._on_speech is not None:
+            self._on_speech(self._time(activity.onset))
 
     def _search_to(self, frame: int) -> Search:
         assert self._search is not None
@@ -146,7 +161,7 @@ class Utterances:
         if found.words:
             needed = rules.pause_after(found.final, found.could_continue)
         else:
-            needed = min(_STRAY_PAUSE_SECONDS, rules.end_pause)
+            needed = self._stray_pause
         # Early in a pause the best path may still be in a word, or in the closure of a stop.
         activity.wait_for(
             min(self._frames(needed), max(pause + self._frames(_RECHECK_SECONDS), pause * 3 // 2))
@@ -200,6 +215,15 @@ class Utterances:
         return round(frame * self._step, 6)
 
 
+def _can_be_complete(graph: WordGraph) -> bool:
+    """False if every sentence could surely go on, as in a string of digits."""
+    if GARBAGE_WORD in graph.words:
+        return True
+    goes_on = np.zeros(len(graph.final), bool)
+    goes_on[graph.source[graph.word != NONE]] = True
+    return not goes_on[graph.final > -np.inf].all()
+
+
 class Spots:
     """It leaves the frames after the latest detection in the backlog, for the command after a wake word."""
 
@@ -208,9 +232,14 @@ class Spots:
     def __init__(self, backlog: Backlog, engine: Engine) -> None:
         self._backlog, self._step = backlog, engine.inventory.frame_step
         self._spotter = engine.spotter(backlog.first)
-        self.position = self._searched = backlog.first
+        self._stride = max(round(0.16 / self._step), 1)
+        self.position = self._first = self._searched = backlog.first
         self._found: deque[Detection] = deque()
         self._is_finished = False
+
+    @property
+    def slack(self) -> int:
+        return self._stride - (self._searched - self._first) % self._stride
 
     def next(self) -> Detection | None:
         backlog = self._backlog

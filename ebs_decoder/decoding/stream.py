@@ -1,5 +1,6 @@
 """Live audio: the same scoring and search as for files, a step at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._base.arrays import Floats
 from .._base.files import StrPath
+from ..acoustic.default.stepping import GROUP
 from ..acoustic.scorer import Scorer
 from ..audio import SAMPLE_RATE, StreamResampler
 from ..errors import OptionError
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 Heard: TypeAlias = DecodeResult | Detection
 _BLOCK_SAMPLES = 10 * SAMPLE_RATE
+_PARTIAL_SAMPLES = SAMPLE_RATE // 10
 
 
 class Stream:
@@ -48,11 +51,11 @@ class Stream:
 
     def feed(self, chunk: ArrayLike) -> list[Heard]:
         """Take any number of samples, and return the results that they complete."""
-        return list(self.results(chunk))
+        return list(self._hear()) if self._hold(chunk) else []
 
     def results(self, chunk: ArrayLike) -> Iterator[Heard]:
         """`feed`, but it stops at each result, so a `switch` applies from there. Read it to its end."""
-        return self._hear(self._resampler.feed(chunk))
+        return self._hear() if self._hold(chunk) else iter(())
 
     def finish(self) -> list[Heard]:
         """End the audio, and return what was still being said. The next chunk starts again at time 0."""
@@ -84,35 +87,62 @@ class Stream:
             self._decoder = grammar
         elif grammar is not None:
             self._decoder = self._decoder.with_grammar(grammar)
+        self._catch_up()
         self._spot = self._spot if spot is None else spot
         self._n_best, self._endpointing = n_best or self._n_best, endpointing or self._endpointing
         self._listen_anew(self._listener.position)
 
     @property
     def partial(self) -> str:
-        """The words of the current utterance so far. They may still change."""
+        """The words of the current utterance so far, renewed for each 0.1 s of audio. They may change."""
+        if self._held_samples >= _PARTIAL_SAMPLES:
+            self._catch_up()
         return self._listener.partial
 
     @property
     def speaking(self) -> bool:
         """Whether an utterance has begun and not yet ended."""
+        if not self._listener.speaking:
+            self._catch_up()
         return self._listener.speaking
 
     def _restart(self) -> None:
         model = self._decoder.model
         self._scorer, self._backlog = Scorer(model), Backlog(len(model.hierarchy.units))
-        self._announce = _announcer(self._on_speech)
+        self._held: list[Floats] = []
+        self._ready: deque[Heard] = deque()
+        self._held_samples, self._hop = 0, model.svms.hop
+        self._announce = None if self._on_speech is None else _announcer(self._on_speech)
         self._listen_anew(0)
 
     def _listen_anew(self, since: int) -> None:
-        engine = self._decoder.engine
+        engine, self._patience = self._decoder.engine, 0
         self._listener: Spots | Utterances = (
             Spots(self._backlog, engine)
             if self._spot
             else Utterances(self._backlog, engine, self._n_best, self._endpointing, self._announce, since)
         )
 
-    def _hear(self, samples: Floats) -> Iterator[Heard]:
+    def _hold(self, chunk: ArrayLike) -> bool:
+        """Whether a result could now be due. Until one could, audio waits: larger steps cost far less."""
+        samples = self._resampler.feed(chunk)
+        self._held.append(samples)
+        self._held_samples += len(samples)
+        return self._held_samples > self._patience or not len(samples)
+
+    def _take(self) -> Floats:
+        held, self._held, self._held_samples = self._held, [], 0
+        return held[0] if len(held) == 1 else np.concatenate([np.empty(0, np.float32), *held])
+
+    def _catch_up(self) -> None:
+        if self._held:
+            self._ready = deque(self._hear())
+            self._patience = 0 if self._ready else self._patience
+
+    def _hear(self) -> Iterator[Heard]:
+        while self._ready:
+            yield self._ready.popleft()
+        samples = self._take()
         for start in range(0, len(samples), _BLOCK_SAMPLES):
             frames = self._scorer.step(samples[start : start + _BLOCK_SAMPLES])
             if len(frames.loudness):
@@ -121,10 +151,13 @@ class Stream:
                     if isinstance(result, Detection) or result.status == "ok":
                         self._resampler.check_parties()  # words from two talkers' mix are nobody's
                     yield result
+        self._patience = (self._listener.slack - GROUP) * self._hop  # the scorer may be about to end a group
 
     def _finish(self) -> Iterator[Heard]:
         try:
-            self._backlog.add(self._scorer.finish(self._resampler.flush()))
+            yield from self._ready
+            self._held.append(self._resampler.flush())
+            self._backlog.add(self._scorer.finish(self._take()))
             while (result := self._listener.last()) is not None:
                 yield result
         finally:
@@ -142,13 +175,13 @@ def warm_up(decoder: "Decoder", spot: bool) -> None:
     search.partial()
 
 
-def _announcer(on_speech: Callable[[float], object] | None) -> Callable[[float], None]:
+def _announcer(on_speech: Callable[[float], object]) -> Callable[[float], None]:
     """Passes each onset on once, though a switch hears the same speech again."""
     latest = -1.0
 
     def announce(onset: float) -> None:
         nonlocal latest
-        if on_speech is not None and onset > latest:
+        if onset > latest:
             latest = onset
             on_speech(onset)
 

@@ -5,6 +5,7 @@ import pytest
 import soxr
 
 from ebs_decoder import Decoder, Endpointing, Grammar, OptionError
+from ebs_decoder.decoding.listeners import Utterances
 from ebs_decoder.search import Search
 
 RATE = 16000
@@ -56,6 +57,16 @@ def test_finals_are_prompt_and_do_not_depend_on_chunk_size(decoder, said, rate):
     assert max(time - result.end for result, time in heard if result.text) <= PROMPT
     for size in (37, 4096, len(samples)):
         assert [result for result, _ in listen(decoder, samples, size, rate)] == results
+
+
+@pytest.mark.parametrize("grammar", ["commands", "digit-string"])
+def test_holding_audio_back_delays_no_result(said, monkeypatch, grammar):
+    samples = said(1.3, "yes", 0.3, "seven", 0.6, "no", 1.1, "sentence", 1, "two", 0.2, "six", 3)
+    decoder, rules = Decoder(grammar), Endpointing(timeout=1)
+    held = listen(decoder, samples, 320, endpointing=rules)
+    monkeypatch.setattr(Utterances, "slack", 0)
+    assert listen(decoder, samples, 320, endpointing=rules) == held
+    assert len(held) > 3
 
 
 def test_a_stream_gives_the_words_and_times_of_the_file(strings, said):
