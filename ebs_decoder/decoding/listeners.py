@@ -19,6 +19,7 @@ from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, A
 from .backlog import Backlog
 from .endpointing import Endpointing
 from .engine import Engine
+from .spotting import LIVE_STRIDE_SECONDS
 
 _LEAD_IN_SECONDS = 0.5
 _SEARCH_LAG_SECONDS = 0.5  # the search runs in blocks of up to this, unless it is asked sooner
@@ -158,10 +159,7 @@ class Utterances:
             self._is_talk = True
             activity.wait_for(self._frames(rules.end_pause), every_pause=True)
             return pause >= self._frames(rules.end_pause)
-        if found.words:
-            needed = rules.pause_after(found.final, found.could_continue)
-        else:
-            needed = self._stray_pause
+        needed = rules.pause_after(found.final, found.could_continue) if found.words else self._stray_pause
         # Early in a pause the best path may still be in a word, or in the closure of a stop.
         activity.wait_for(
             min(self._frames(needed), max(pause + self._frames(_RECHECK_SECONDS), pause * 3 // 2))
@@ -232,7 +230,7 @@ class Spots:
     def __init__(self, backlog: Backlog, engine: Engine) -> None:
         self._backlog, self._step = backlog, engine.inventory.frame_step
         self._spotter = engine.spotter(backlog.first)
-        self._stride = max(round(0.16 / self._step), 1)
+        self._stride = max(round(LIVE_STRIDE_SECONDS / self._step), 1)
         self.position = self._first = self._searched = backlog.first
         self._found: deque[Detection] = deque()
         self._is_finished = False

@@ -85,6 +85,7 @@ class Server:
     async def __aenter__(self) -> Self:
         self._decoder.stream(self._config.sample_rate)  # a bad rate is refused now
         warm_up(self._decoder, self._config.spot)
+        warm_up(self._decoder.with_grammar("yes-no"), spot=True)  # any client may ask for that
         self._server = await serve(
             self._serve, self._host, self._port, create_connection=_Connection, process_request=self._admit,
             select_subprotocol=_first_offered, compression=None, server_header=None,

@@ -101,3 +101,21 @@ def test_unusable_input_is_named(ebs, speech_at):
         code, out, err = ebs("listen", *options, stdin=data)
         assert (code, out, err.count("\n")) == (1, "", 1)
         assert cause in err
+
+
+def test_the_controls_of_a_dialogue(ebs, speech_at):
+    data = encoded(np.pad(speech_at(16000), (40000, 0)), 16000, "RAW", "PCM_16")
+    options = "listen", "-g", "digit-string", "--end-pause", 2, "--timeout", 2, "--events"
+    assert heard(ebs(*options, stdin=data)) == ["(no_speech)", "(speech_start)", "zero seven"]
+    waited, event, result = ebs(*options, "-f", "json", stdin=data).records
+    assert (waited["start"], waited["end"], event["event"]) == (0, 2, "speech_start")
+    assert event["start"] == pytest.approx(result["start"], abs=0.15)
+
+
+def test_spotting(ebs, examples):
+    options, data = ("listen", "--spot", "-w", "stone bridge"), (examples / "sentence.wav").read_bytes()
+    assert heard(ebs(*options, stdin=data)) == ["stone bridge"]
+    [record] = ebs(*options, "-f", "json", stdin=data).records
+    assert 1 < record["start"] < record["end"]
+    code, _, err = ebs(*options, "--timeout", 3, stdin=data)
+    assert (code, "--timeout" in err) == (2, True)

@@ -171,6 +171,31 @@ def test_a_late_change_of_grammar_covers_the_words_already_said(said):
     assert [result.text for result in stream.listen([samples[RATE:]])] == ["four one five nine two"]
 
 
+def test_commands_end_over_quieter_talk_that_never_pauses(said):
+    samples = said(3, "yes", 3, "no", 3)
+    samples += 0.1 * np.resize(said("sentence"), len(samples))
+    heard = [(result, time) for result, time in listen(Decoder("commands"), samples, 1600) if result.text]
+    assert [result.text for result, _ in heard] == ["yes", "no"]
+    assert max(time - result.end for result, time in heard) < PROMPT + 0.6
+
+
+def test_spotting_does_not_depend_on_chunk_size(said):
+    decoder, samples = Decoder(Grammar.from_words(["stone bridge"])), said(0.3, *5 * ["sentence"], 0.1)
+    found = [result for result, _ in listen(decoder, samples, 999, spot=True)]
+    assert [result.text for result in found] == 5 * ["stone bridge"]
+    assert list(decoder.stream(RATE, spot=True).listen([samples])) == found
+
+
+@pytest.mark.parametrize("size", [320, 10 * RATE])
+def test_a_command_may_follow_a_wake_word_at_once(strings, said, size):
+    samples, heard = said(0.3, "sentence", 0.1, "digit-string", 1), []
+    stream = Decoder(Grammar.from_words(["stone bridge"])).stream(RATE, spot=True)
+    for result in stream.listen(samples[start : start + size] for start in range(0, len(samples), size)):
+        heard.append(result.text)
+        stream.switch(strings, spot=False)
+    assert heard == ["stone bridge", "four one five nine two"]
+
+
 def test_noise_alone_gives_nothing(decoder):
     starts = []
     assert (

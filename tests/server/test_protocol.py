@@ -141,3 +141,9 @@ def test_speech_start_and_timeout(client, pcm):
 def test_unknown_fields_and_an_empty_list_change_nothing(client, pcm):
     client.configure(model="/no/such/folder", phrase_list=[], call_uuid="a")
     assert client.texts(pcm("seven")) == ["seven"]
+
+
+def test_spotting(client, pcm):
+    client.configure(grammar=["stone bridge"], spot=True, sample_rate=16000)
+    [final] = client.finals(pcm("sentence", "seven", rate=16000))
+    assert [word["word"] for word in final["result"]] == ["stone", "bridge"]
