@@ -13,4 +13,4 @@ def test_the_examples_run(examples, tmp_path, monkeypatch):
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, names)
     assert Lattice.read("seven.slf").best_path().words == ("seven",)
-    assert len(names["trellis"].best.units) == len(names["path"].units) == 100
+    assert len(names["trellis"].best.units) == len(names["so_far"].path.units) == 100
