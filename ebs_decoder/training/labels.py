@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Floats
-from ..acoustic.default.filterbank import BIN_HZ, power_spectra
+from ..acoustic.default.filterbank import BIN_HZ, spectra_at
 from ..audio import SAMPLE_RATE
 from ..corpus import Label
 from ..phonetics import (
@@ -57,15 +57,12 @@ def _timit_spans(phones: Sequence[Label]) -> list[ClassSpan]:
 
 def class_spans(samples: Floats, phones: Sequence[Label]) -> list[ClassSpan]:
     """Split each ARPAbet stop at its burst. One with no burst is all closure; a flapped T or D is SC."""
-    step = round(_STEP * SAMPLE_RATE)
-    power = power_spectra(samples, step, _WINDOW)
-    high = 10 * np.log10(power[:, round(1500 / BIN_HZ) :].sum(axis=1) + 1e-10)
-    low = 10 * np.log10(power[:, round(250 / BIN_HZ) : round(1500 / BIN_HZ)].sum(axis=1) + 1e-10)
+    low, high = _low_and_high(samples)
     labels = [SILENCE, *(span.label for span in phones), SILENCE]
     spans = []
     for before, after, span in zip(labels, labels[2:], phones, strict=False):
         phone, start, end = span.label, span.start, span.end
-        first, last = round(start / _STEP), min(round(end / _STEP), len(power))
+        first, last = round(start / _STEP), min(round(end / _STEP), len(high))
         if len(PHONE_CLASSES[phone]) == 1 or last - first < 3:
             spans.append(ClassSpan(PHONE_CLASSES[phone][-1], phone, start, end))
             continue
@@ -87,6 +84,17 @@ def class_spans(samples: Floats, phones: Sequence[Label]) -> list[ClassSpan]:
             spans.append(ClassSpan(SILENCE, phone, start, burst_time))
             spans.append(ClassSpan("ST", phone, burst_time, end))
     return [span for span in spans if span.end > span.start]
+
+
+def _low_and_high(samples: Floats) -> Floats:
+    """(2, steps): dB below and above 1.5 kHz. A long recording's spectra are never held all at once."""
+    step = round(_STEP * SAMPLE_RATE)
+    starts = np.arange(len(samples) // step) * step - (_WINDOW - step) // 2
+    blocks = (spectra_at(samples, some, _WINDOW) for some in np.array_split(starts, len(starts) // 8192 + 1))
+    bands = slice(round(250 / BIN_HZ), round(1500 / BIN_HZ)), slice(round(1500 / BIN_HZ), None)
+    return 10 * np.log10(
+        np.hstack([[power[:, band].sum(axis=1) for band in bands] for power in blocks]) + 1e-10
+    )
 
 
 def _steepest_rise(level: Floats, first: int, last: int) -> tuple[float, int]:

@@ -30,7 +30,7 @@ class Aligned:
     recording: Recording
     units: np.ndarray  # (frames,)
     words: Sequence[tuple[str, int, int]] = ()  # word, first frame, end frame
-    misfit: float = 0.0  # how far a frame of speech scores below the best leaf, on average
+    misfit: float = 0.0  # how far the mean frame of speech lies below its best leaf, in log posterior
 
 
 def as_labelled(recording: Recording) -> Aligned:
@@ -52,7 +52,7 @@ def as_heard(recording: Recording, model: Model) -> Aligned:
         return as_labelled(recording)
     path, best_scores = recording.align(model)
     words = [(span.word, span.start, span.end) for span in path.word_spans()]
-    shortfall = float(np.sum(best_scores - path.frame_scores))
+    shortfall = float(np.sum(best_scores - path.frame_scores)) / model.tuning.acoustic_scale
     return Aligned(
         recording, path.units.astype(np.int16), words, shortfall / max(np.sum(path.units != PAUSE), 1)
     )
