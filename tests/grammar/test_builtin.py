@@ -129,6 +129,14 @@ def test_the_usual_ways_of_saying_things(name):
         assert (grammar.sentence_weight(said) is None) == (value is None), said
 
 
+def test_digits_are_pronounced_as_in_the_bundled_grammar(paths):
+    def sounds(grammar):
+        return {path.sounds for path in paths(grammar, 1) if path.text in ("six", "seven")}
+
+    assert sounds(builtin("digits?length=1")) == sounds(Grammar.load("digits"))
+    assert "S AH K S|" in sounds(Grammar.load("builtin:digits?length=1", lexicon={"six": "S AH K S"}))
+
+
 def test_every_built_in_is_tried():
     assert set(NAMES) <= {name.partition("?")[0] for name in SAID}
 

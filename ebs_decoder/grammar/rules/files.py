@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 
 from ...errors import GrammarError
+from ..bundled import source_of
+from ..lexicon import Lexicon
 from ..text import read_bytes, read_text
 from . import builtin
 from .bodies import BodyBuilder
@@ -51,7 +53,10 @@ class _Reader:
         builder = BodyBuilder(self.find)
         # One root is in every sentence, and is the value. Of several, the slots tell which was said.
         uses = [builder.use(file, root, slot=len(roots) > 1) for root in roots]
-        return link(builder.build(), uses, file.source)
+        bodies = builder.build()
+        # Built-in grammars hear digits as the bundled ones do.
+        has_builtin = any(loaded.builtin for loaded in self.files.values())
+        return link(bodies, uses, file.source, source_of("digits")[1] if has_builtin else Lexicon())
 
     def roots(self, file: RuleFile, name: str | None) -> list[Rule]:
         if name is not None:

@@ -18,20 +18,16 @@ from .recursion import Bodies, templates_of
 class Network:
     tokens: Automaton  # of tokens as typed, and of steps
     uses: dict[Call, Use]
+    lexicon: Lexicon  # what the rules bring with them; the user's comes first
 
     def resolve(self, lexicon: Lexicon) -> tuple[Automaton, Vocabulary, Interpreter]:
         """The words and tags of every sentence, for the compiler, and what gives the sentences' values."""
-        words, vocabulary = resolve(self.tokens, lexicon)
+        words, vocabulary = resolve(self.tokens, self.lexicon | lexicon)
         steps: dict[Step, int] = {}
-        arcs = [
-            (
-                source,
-                target,
-                steps.setdefault(label, len(steps)) if isinstance(label, Step) else label,
-                weight,
-            )
-            for source, target, label, weight in words.arcs
-        ]
+        arcs = []
+        for source, target, label, weight in words.arcs:
+            stored = steps.setdefault(label, len(steps)) if isinstance(label, Step) else label
+            arcs.append((source, target, stored, weight))
         return self.written_out(words), vocabulary, Interpreter(arcs, list(steps))
 
     def written_out(self, network: Automaton) -> Automaton:
@@ -60,7 +56,7 @@ class Network:
         return result
 
 
-def link(bodies: Bodies, roots: list[Use], name: str) -> Network:
+def link(bodies: Bodies, roots: list[Use], name: str, lexicon: Lexicon) -> Network:
     """The union of ``roots``, with only the rules that a sentence can go through."""
     tokens = Automaton(name, states=2, final={EXIT: 0.0})
     for body in bodies.values():
@@ -87,7 +83,7 @@ def link(bodies: Bodies, roots: list[Use], name: str) -> Network:
             tokens.add_arc(
                 offset + source, offset + target, call(label) if isinstance(label, Use) else label, weight
             )
-    return Network(tokens, {called: use for use, called in calls.items()})
+    return Network(tokens, {called: use for use, called in calls.items()}, lexicon)
 
 
 class _Pattern(NamedTuple):
