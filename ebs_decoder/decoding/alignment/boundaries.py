@@ -10,7 +10,7 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.jit import kernel
 from ...audio import SAMPLE_RATE
-from ...phonetics import CLASSES, SILENCE
+from ...phonetics import CLASSES, SILENCE, SONORANT_CLASSES
 from ...results.evidence import Evidence
 
 _HOP, _WINDOW = 80, 128  # 5 and 8 ms: short enough to resolve a burst
@@ -102,7 +102,9 @@ def _refine(places: np.ndarray, pieces: np.ndarray, levels: np.ndarray) -> None:
             if not start < here < end or before.label == after.label == _SILENT:
                 continue
             if not at_edges and before.pause == after.pause:
-                places[i] = _nearest_change(sums, start, places[i], end)
+                # Glides and vowels flow into each other, so there the spectrum knows no more than the model.
+                share = 0.5 if before.label in SONORANT_CLASSES and after.label in SONORANT_CLASSES else 1.0
+                places[i] += share * (_nearest_change(sums, start, places[i], end) - places[i])
             elif at_edges and after.pause and not before.pause:
                 low, high = max(start, here - _INTO_SPEECH), min(end, here + _INTO_PAUSE)
                 places[i] = _largest_step(sums, low, places[i], high, -1)

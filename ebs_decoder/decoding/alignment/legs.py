@@ -20,7 +20,7 @@ _CLEAR_FILLER_COST = 2.5  # of a frame of clear speech, before the acoustic scal
 _BLOCK_FRAMES = 1 << 14
 
 # Costs, as the seconds of speech over which the filler loses as much.
-_COSTS = Costs(pause=0.01, filler=0.2, skip=0.3, skipped_token=0.002)
+_COSTS = Costs(filler=0.2, skip=0.3, skipped_token=0.002)
 _PLAIN_BEAM, _ROUGH_BEAM = 0.4, 2.0
 _DOUBTFUL_LOSS = 0.15  # a plain path that loses this much to the filler somewhere is searched again
 

@@ -29,7 +29,6 @@ _Arc = tuple[int, int, int, int, int, float]  # source, target, symbol, word, pa
 class Costs(NamedTuple):
     """On the scale of the scores."""
 
-    pause: float
     filler: float  # of beginning a stretch of untranscribed speech
     skip: float  # of beginning a run of unspoken tokens
     skipped_token: float
@@ -77,7 +76,7 @@ class Transcript:
         """
         gap: list[_Arc] = [
             (_ARRIVED, _READY, NONE, NONE, 0, 0),
-            (_ARRIVED, _READY, _PAUSE, NONE, 1, -costs.pause),
+            (_ARRIVED, _READY, _PAUSE, NONE, 1, 0),
         ]
         if rough:
             gap.append((_READY, _ARRIVED, _FILLER, NONE, 1, -costs.filler))
