@@ -191,6 +191,6 @@ def test_real_digit_strings(speech):
     right = 0
     for row in rows:
         digits = "".join(str(names.index(word.replace("oh", "zero"))) for word in row["text"].split())
-        best = decoder.decode(folder / row["audio"]).best
-        right += best is not None and best.value == digits
+        result = decoder.decode(folder / row["audio"])
+        right += result.status == "ok" and result.hypotheses[0].value == digits
     assert right >= 0.85 * len(rows)

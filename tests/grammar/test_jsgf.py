@@ -79,10 +79,10 @@ def test_errors_name_their_place(load, body, message):
 
 def test_unknown_words_come_in_one_error():
     with pytest.raises(GrammarError) as error:
-        rule("one sevn | fiev")
+        rule("one sevn | fiev", guess=False)
     assert "'sevn' (line 3:18; did you mean seven" in str(error.value)
     assert "'fiev' (line 3:25; did you mean five" in str(error.value)
-    assert str(error.value).endswith("sevn S EH V AH N")
+    assert "add a line to a lexicon file" in str(error.value)
 
 
 @pytest.mark.parametrize(

@@ -143,6 +143,7 @@ def test_literal_tags_are_never_scripts():
 def test_what_a_rule_without_tags_passes_up():
     srgs = abnf("$s = [um] $answer | go $way; $answer = yes | yeah {out = 'yes'}; $way = up;")
     assert [srgs.interpret(said)[0] for said in ("um yeah", "um yes", "go up")] == ["yes", "yes", "go up"]
+    assert value("$s = $d<2>; $d = one {out = 1} | two {out = 2};", "one two") == "one two"
     jsgf = Grammar.from_jsgf("public <s> = [turn] <state>; <state> = on {1};")
     assert jsgf.interpret("on") == ("1", {"state": "1"})
     assert jsgf.interpret("turn on") == ("turn on", {"state": "1"})

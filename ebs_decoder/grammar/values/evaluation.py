@@ -37,6 +37,7 @@ class _Scope:
     blank: dict[str, Any] = field(default_factory=dict)  # what ``out`` is until a tag gives it a value
     variables: dict[str, Any] = field(default_factory=dict)
     matches: dict[str | None, _Match] = field(default_factory=dict)  # by name, and the latest under None
+    tagged_matches: int = 0
 
 
 def evaluate(events: Sequence[Event]) -> tuple[Value, dict[str, Value]]:
@@ -74,15 +75,18 @@ class _Evaluation:
         scope = self.scopes.pop()
         words, out = scope.words, scope.variables["out"]
         latest = scope.matches.get(None)
+        # SISR would pass up the last of several values too, and so turn a PIN into its last digit.
+        passes_up = scope.rule.inherits and scope.tagged_matches == 1
         if isinstance(out, dict) and out.keys() == {"_value"}:  # as Microsoft's engines name a plain value
             match = _Match(words, True, out["_value"])
         elif out is not scope.blank or out:
             match = _Match(words, True, out)
-        elif latest and latest.tagged and (scope.rule.inherits or latest.words == words):
+        elif latest and latest.tagged and (passes_up or latest.words == words):
             match = latest._replace(words=words)
         else:
             match = _Match(words, scope.rule.tagged, self.text(words) if scope.rule.tagged else None)
         self.scopes[-1].matches |= {scope.rule.name: match, None: match}
+        self.scopes[-1].tagged_matches += match.tagged
         return scope.rule, match
 
     def act(self, action: Action) -> None:
