@@ -2,20 +2,23 @@
 
 Two trigrams of 5,000 words are estimated, and both engines decode dev/talk with the same files. The second
 model has seen the test sentences, so its word errors show the search, and not what users should expect.
+A third, filled up to 200,000 n-grams with reversed sentences, is only compiled.
 """
 
 import argparse
 import math
+import re
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import pocketsphinx
-from common import Clip, load_clips, print_table
-from grammar_loading import in_new_process, peak_megabytes, seconds
+import soundfile
+from common import Clip, print_table
+from grammar_loading import in_new_process, peak_megabytes
 from peer import Peer
 
 from ebs_decoder import Decoder, Grammar
@@ -67,11 +70,12 @@ def trigram(sentences: Iterable[Words], words: int = 5000, ngrams: int = 200_000
 
 
 def compile_once(path: Path) -> tuple[str, ...]:
-    made = []
-    cpu = seconds(lambda: made.append(Grammar.load(path)))
-    megabytes = peak_megabytes()
-    made[0].save(path.with_suffix(".ebsg"))
-    return f"{made[0].size.arcs:,}", f"{cpu:.1f}", f"{megabytes:.0f}"
+    start = time.process_time()
+    grammar = Grammar.load(path)
+    cpu, megabytes = time.process_time() - start, peak_megabytes()
+    grammar.save(path.with_suffix(".ebsg"))
+    ngrams = sum(map(int, re.findall("ngram .=([0-9]+)", path.read_text(encoding="utf-8"))))
+    return f"{ngrams:,}", f"{grammar.size.arcs:,}", f"{cpu:.1f}", f"{megabytes:.0f}"
 
 
 def score_gaps(path: Path, grammar: Grammar, sentences: Iterable[Words]) -> list[float]:
@@ -108,26 +112,15 @@ def decode(decoder: Decoder, clip: Clip) -> list[str]:
     return decoder.decode(clip.samples, clip.rate).text.split()
 
 
-def rows(speech: Path, every: int, folder: Path) -> Iterator[tuple[object, ...]]:
-    training = [each.words for name in TRAINING_SETS for each in read_corpus(speech / "train" / name)]
-    test = [each.words for each in read_corpus(speech / "dev/talk")]
-    texts = {"training transcripts": training, "the same and the test sentences": test + training}
-    paths = {name: folder / f"{number}.arpa" for number, name in enumerate(texts)}
-    for name, path in paths.items():
-        path.write_text(in_new_process(trigram, texts[name]), encoding="utf-8")
-    costs = {name: in_new_process(compile_once, path) for name, path in paths.items()}
-    clips = load_clips(speech / "dev/talk")[::every]
-    for name, path in paths.items():
-        grammar, peer = Grammar.load(path.with_suffix(".ebsg")), NgramPeer(path)
-        gaps = score_gaps(path, grammar, test)
-        ours = race(partial(decode, Decoder(grammar)), clips)
-        theirs = race(lambda clip, peer=peer: peer(clip.samples, clip.rate), clips)
-        yield (
-            name, f"{path.read_text(encoding='utf-8').count(chr(10) + '-'):,}", *costs[name],
-            f"{ours[0]:.1f}", f"{theirs[0]:.1f}", f"{ours[1]:.1f}", f"{theirs[1]:.1f}",
-            f"{theirs[1] / ours[1]:.1f}",
-            f"{sum(abs(gap) < 0.01 for gap in gaps)} of {len(gaps)}; gaps {min(gaps):.3f} to {max(gaps):.3f}",
-        )  # fmt: skip
+def compare(path: Path, test: Sequence[Words], clips: Sequence[Clip]) -> tuple[str, ...]:
+    grammar, peer = Grammar.load(path.with_suffix(".ebsg")), NgramPeer(path)
+    our_errors, ours = race(partial(decode, Decoder(grammar)), clips)
+    their_errors, theirs = race(lambda clip: peer(clip.samples, clip.rate), clips)
+    gaps = score_gaps(path, grammar, test)
+    return (
+        *(f"{value:.1f}" for value in (our_errors, their_errors, ours, theirs, theirs / ours)),
+        f"{sum(abs(gap) < 0.01 for gap in gaps)} of {len(gaps)}; gaps {min(gaps):.3f} to {max(gaps):.3f}",
+    )
 
 
 def main() -> None:
@@ -135,12 +128,38 @@ def main() -> None:
     parser.add_argument("speech", type=Path, help="a folder with train/ and dev/")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="decode every Nth sentence")
     options = parser.parse_args()
-    header = (
-        "Model from", "N-grams", "Arcs", "Compile, s", "Peak MB", "Word errors, %", "PocketSphinx's",
-        "CPU ms a second", "PocketSphinx's", "Ratio", "Sentences that score as in PocketSphinx",
-    )  # fmt: skip
+    training = [each.words for name in TRAINING_SETS for each in read_corpus(options.speech / "train" / name)]
+    talk = read_corpus(options.speech / "dev/talk")
+    test = [each.words for each in talk]
+    texts = {
+        "training transcripts": training,
+        "those and the test sentences": test + training,
+        "training transcripts, forwards and backwards": training + [words[::-1] for words in training],
+    }
     with tempfile.TemporaryDirectory() as folder:
-        print_table(header, rows(options.speech, options.every, Path(folder)))
+        paths = {name: Path(folder, f"{number}.arpa") for number, name in enumerate(texts)}
+        for name, path in paths.items():
+            path.write_text(in_new_process(trigram, texts[name]), encoding="utf-8")
+        print_table(
+            ["Trigram of", "N-grams", "Arcs", "Compile, s", "Peak MB"],
+            ((name, *in_new_process(compile_once, path)) for name, path in paths.items()),
+        )
+        clips = [
+            Clip(*soundfile.read(each.audio, dtype="float32"), each, "talk")
+            for each in talk[:: options.every]
+        ]
+        header = (
+            "Word errors, %",
+            "PocketSphinx's",
+            "CPU ms a second",
+            "PocketSphinx's",
+            "Ratio",
+            "Same score",
+        )
+        print(f"{len(clips)} sentences, {sum(len(clip.words) for clip in clips):,} words\n")
+        print_table(
+            ["Trigram of", *header], ((name, *compare(paths[name], test, clips)) for name in list(paths)[:2])
+        )
 
 
 if __name__ == "__main__":
