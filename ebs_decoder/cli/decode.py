@@ -49,7 +49,7 @@ def segment(
     from .batch_run import run_batch
     from .output import Style
 
-    if to.tier == o.Tier.words:
+    if to.tier == o.Tier.words or to.format == o.Format.value:
         raise OptionError("a segmentation has no words; use ebs decode")
     style = Style.of(to, channel)
     constrained = bool(vocabulary.grammar or vocabulary.words)

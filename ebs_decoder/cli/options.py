@@ -25,6 +25,7 @@ class Format(StrEnum):
     ctm = "ctm"
     textgrid = "textgrid"
     csv = "csv"
+    value = "value"
 
 
 class Report(StrEnum):

@@ -8,8 +8,9 @@ from typing import Any
 
 from .._base.files import atomic_path
 from ..errors import OptionError
+from ..formats.csv import csv_pieces
 from ..formats.ctm import ctm_pieces
-from ..formats.text import json_pieces, text_pieces
+from ..formats.text import json_pieces, text_pieces, to_value
 from ..formats.textgrid import textgrid_pieces
 from ..results import Result
 from .options import Format, OutputOptions, Tier
@@ -23,6 +24,7 @@ SUFFIXES = {
     Format.ctm: ".ctm",
     Format.textgrid: ".TextGrid",
     Format.csv: ".csv",
+    Format.value: ".value",
 }
 _BY_SUFFIX = {suffix.lower(): format for format, suffix in SUFFIXES.items()} | {".jsonl": Format.json}
 
@@ -40,6 +42,8 @@ class Style:
             raise OptionError("--tier is for --format ctm or csv; JSON and TextGrid hold every tier")
         if self.tier in (Tier.landmarks, Tier.frames) and self.format != Format.csv:
             raise OptionError(f"--tier {self.tier} is for --format csv")
+        if self.ranked and self.format == Format.value:
+            raise OptionError("--format value gives the best sentence alone; for alternatives use JSON")
         if self.explain and self.format not in (Format.text, Format.json):
             raise OptionError(f"--explain is for text and JSON; {self.format} has no place for it")
 
@@ -53,11 +57,11 @@ class Style:
             return json_pieces(result, self.explain)
         tier: Any = self.tier and self.tier.value
         if self.format == Format.csv:
-            from ..formats.csv import csv_pieces
-
             return csv_pieces(result, tier)
         if self.format == Format.ctm:
             return ctm_pieces(result, stem, tier, self.channel or 0)
+        if self.format == Format.value:
+            return [to_value(result)]
         if self.format == Format.textgrid:
             return () if result.status == "error" else textgrid_pieces(result)
         return text_pieces(result, self.ranked, self.explain)

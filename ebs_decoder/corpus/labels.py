@@ -18,7 +18,14 @@ from .textgrid import read_tiers
 _SUFFIXES = (".phn", ".PHN", ".TextGrid", ".textgrid", ".TEXTGRID", ".ctm", ".CTM")
 _SHARED_NAMES = ("phones.ctm", "phones.ctm.gz")
 _PAUSES = {"", "sil", "sp", "<sil>", "!sil", "<eps>", "<s>", "</s>"}
-_NOISES = {"spn", "nsn", "+spn+", "+nsn+", "<unk>"}  # neither a phone nor silence: left unlabelled
+_NOISES = {
+    "spn",
+    "nsn",
+    "+spn+",
+    "+nsn+",
+    "<unk>",
+    "[garbage]",
+}  # neither a phone nor silence: left unlabelled
 _TIMIT_ONLY = {"h#", "epi", *TIMIT_CLOSURES}
 _OVERHANG = 0.1  # seconds by which labels may outlast their recording
 _ROUNDING = 0.0101  # seconds of overlap that times written with two decimals can show

@@ -6,8 +6,8 @@ from pathlib import Path
 from ..corpus import Input, output_stems
 from ..errors import OptionError
 from ..phonetics import SILENCE
-from ..results import AlignResult, DecodeResult, Result, Segmentation
-from .tiers import Interval, Tier, accepted_paths, in_passing, intervals, mismatches, seconds
+from ..results import AlignResult, DecodeResult, Result, Segmentation, SpotResult
+from .tiers import Interval, Tier, accepted_paths, in_passing, intervals, mismatches, seconds, spotted_words
 
 
 def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None, channel: int = 0) -> str:
@@ -23,12 +23,14 @@ def to_ctm(result: Result, name: str | None = None, *, tier: Tier | None = None,
 def ctm_pieces(result: Result, name: str | None, tier: Tier | None, channel: int) -> Iterator[str]:
     audio = result.audio or "audio"
     name = _field(name or output_stems([Input(audio, Path(audio))])[0])
-    tier = tier or ("words" if isinstance(result, DecodeResult) else "classes")
+    tier = tier or ("words" if isinstance(result, DecodeResult | SpotResult) else "classes")
+    if isinstance(result, SpotResult) and tier != "words" and not result.error:
+        raise OptionError(f"spotting keeps words alone, and no {tier}; use ebs decode or ebs segment")
     if result.status != "ok":
         yield f";; {name} {result.status}\n"
     for kind, start, end, text in mismatches(result):
         yield ";; " + _line(name, channel, Interval(f"{kind}:{text}" if text else kind, start, end))
-    rows: list[Interval] = []
+    rows = spotted_words(result) if isinstance(result, SpotResult) else []
     for rank, path in enumerate(in_passing(accepted_paths(result)), 1):
         if tier == "phones" and not _is_spelled_in_phones(path):
             raise OptionError(f"{audio}: this result is spelled in broad classes; use the classes tier")

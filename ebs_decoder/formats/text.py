@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..results import AlignResult, DecodeResult, Hypothesis, Result, Segmentation
+from ..results import AlignResult, DecodeResult, Detection, Hypothesis, Result, Segmentation, SpotResult
 from .tiers import TIERS, accepted_paths, in_passing, intervals, mismatches, tier_name
 
 # A file's name may hold a tab or a line break, which would pass for the next column or record.
@@ -46,6 +46,10 @@ def to_text(result: Result, *, ranked: bool | None = None, explain: bool = False
 
 def text_pieces(result: Result, ranked: bool | None, explain: bool) -> Iterator[str]:
     columns = [] if result.audio is None else [result.audio]
+    if isinstance(result, SpotResult):
+        lines = [row([*columns, *_said(found, found.start, found.end)]) for found in result.detections]
+        yield "\n".join(lines or [row([*columns, f"({result.status})"])]) + "\n"
+        return
     if not isinstance(result, DecodeResult):
         columns.append(_class_string(result.paths[0]) if result.status == "ok" else f"({result.status})")
         yield row(columns) + "\n"
@@ -59,6 +63,23 @@ def text_pieces(result: Result, ranked: bool | None, explain: bool) -> Iterator[
     yield from (f"  {row([str(mismatch)])}\n" for mismatch in mismatches(result))
     if explain and result.explanation:
         yield from (f"  {line}\n" for line in str(result.explanation).split("\n"))
+
+
+def detection_text(found: Detection) -> str:
+    """The line that `to_text` gives a detection."""
+    return row(_said(found, found.start, found.end)) + "\n"
+
+
+def to_value(result: Result) -> str:
+    """A line with the value alone: a string as it is, and anything else as JSON. With no match it is empty.
+
+    Spotting gives a line for each detection.
+    """
+    if isinstance(result, SpotResult):
+        return "".join([row([_spelled(found.value)]) + "\n" for found in result.detections])
+    if isinstance(result, DecodeResult) and result.status == "ok":
+        return row([_spelled(result.hypotheses[0].value)]) + "\n"
+    return "\n"
 
 
 def alignment_text(result: DecodeResult, *, named: bool = False) -> str:
@@ -82,12 +103,26 @@ def row(columns: list[str]) -> str:
 
 
 def _verdict(result: DecodeResult) -> list[str]:
-    if result.status != "ok":
-        return [f"({result.status})"]
-    best = result.hypotheses[0]
-    span = f"{result.start:.2f}-{result.end:.2f} s"
-    tags = " ".join([f"{{{tag}}}" for word in best.words for tag in word.tags])
-    return [best.text, span, f"confidence {best.confidence:.2f}", *([tags] if tags else [])]
+    if result.status == "ok":
+        return _said(result.hypotheses[0], result.start, result.end)
+    if result.audio is None and result.start is not None:  # in a stream, only its time says what was refused
+        return [f"({result.status})", f"{result.start:.2f}-{result.end:.2f} s"]
+    return [f"({result.status})"]
+
+
+def _said(sentence: Hypothesis | Detection, start: float | None, end: float | None) -> list[str]:
+    """Tags and the value get a column each, where they add something."""
+    tags = [tag for word in sentence.words for tag in word.tags]
+    columns = [sentence.text, f"{start:.2f}-{end:.2f} s", f"confidence {sentence.confidence:.2f}"]
+    if tags:
+        columns.append(" ".join([f"{{{tag}}}" for tag in tags]))
+    if sentence.value not in (None, sentence.text, " ".join(tags)):
+        columns.append(f"value {_spelled(sentence.value)}")
+    return columns
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _hypothesis(rank: int, entry: Hypothesis) -> str:

@@ -4,9 +4,19 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ..errors import AudioError
-from ..results import AlignResult, DecodeResult, Result, Segmentation
+from ..results import AlignResult, DecodeResult, Result, Segmentation, SpotResult
 from ..results.landmarks import landmark_times
-from .tiers import TIERS, Interval, accepted_paths, in_passing, intervals, mismatches, seconds, tier_name
+from .tiers import (
+    TIERS,
+    Interval,
+    accepted_paths,
+    in_passing,
+    intervals,
+    mismatches,
+    seconds,
+    spotted_words,
+    tier_name,
+)
 
 _DIGITS = 9
 
@@ -16,6 +26,7 @@ def to_textgrid(result: Result) -> str:
 
     Later entries of an N-best list add ``words-2`` and so on. With nothing recognised, the tiers are empty.
     An alignment with mismatches adds ``untranscribed`` and ``unspoken``.
+    Spotting has ``phrases`` and ``words`` alone.
     """
     return "".join(textgrid_pieces(result))
 
@@ -27,11 +38,16 @@ def textgrid_pieces(result: Result) -> Iterator[str]:
         raise AudioError(result.error or f"{result.audio or 'the audio'}: has no samples to annotate")
     size = (len(TIERS) + isinstance(result, DecodeResult)) * max(len(accepted_paths(result)), 1)
     size += 2 * sum(bool(mismatches(path)) for path in accepted_paths(result))
+    tiers = _tiers(result, end)
+    if isinstance(result, SpotResult):
+        phrases = [Interval(found.text, found.start, found.end) for found in result.detections]
+        named = {"phrases": phrases, "words": spotted_words(result)}
+        size, tiers = len(named), (_interval_tier(name, spans, end) for name, spans in named.items())
     yield (
         'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
         f"xmin = 0 \nxmax = {seconds(end)} \ntiers? <exists> \nsize = {size} \nitem []:\n"
     )
-    for number, tier in enumerate(_tiers(result, end), 1):
+    for number, tier in enumerate(tiers, 1):
         yield f"    item [{number}]:\n{tier}"
 
 

@@ -5,7 +5,7 @@ from copy import copy
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import OptionError
-from ..results import Mismatch, Result, Segmentation
+from ..results import Mismatch, Result, Segmentation, SpotResult
 
 Tier = Literal["words", "phones", "classes"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -46,6 +46,11 @@ def tier_name(path: Segmentation | None, tier: str) -> str:
     """With its speaker, as the Montreal Forced Aligner writes it."""
     speaker = getattr(path, "speaker", None)
     return tier if speaker is None else f"{speaker} - {tier}"
+
+
+def spotted_words(result: SpotResult) -> list[Interval]:
+    words = [Interval(*word[:4]) for found in result.detections for word in found.words]
+    return sorted(words, key=lambda word: word.start)
 
 
 def seconds(time: float) -> str:

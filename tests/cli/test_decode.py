@@ -204,3 +204,10 @@ def test_a_long_list_is_the_same_from_a_worker(ebs, seven, decoder, format):
     if format == "json":
         assert len(alone["seven.json"]) > 1 << 20
         assert json.loads(alone["seven.json"]) == decoder.segment(seven, n_best=700).to_dict()
+
+
+def test_the_value_can_be_had_alone(ebs, seven, examples):
+    Path("g.gram").write_text("#JSGF V1.0; grammar g; public <a> = seven {out.n = 7} | six {out = 'VI'};")
+    inputs = (seven, examples / "banana.wav", examples / "six.wav", "-g", "g.gram")
+    assert ebs("decode", *inputs, "-f", "value").out == '{"n": 7}\n\nVI\n'
+    assert ebs("decode", *inputs).out.splitlines()[0].endswith('\tvalue {"n": 7}')

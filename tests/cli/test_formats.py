@@ -8,7 +8,7 @@ from praatio import textgrid
 
 from ebs_decoder import AudioError, Decoder, Grammar, Posteriors
 from ebs_decoder.corpus.labels import LabelReader
-from ebs_decoder.formats import to_ctm, to_json, to_text, to_textgrid
+from ebs_decoder.formats import to_ctm, to_json, to_text, to_textgrid, to_value
 
 
 @pytest.fixture
@@ -103,3 +103,20 @@ def test_a_name_cannot_break_a_line(decoder, seven):
     result = replace(decoder.decode(seven), audio="a\tb\nc.wav")
     assert to_text(result).splitlines()[0].split("\t")[:2] == [r"a\tb\nc.wav", "seven"]
     assert len(to_json(result).splitlines()) == len(to_ctm(result).splitlines()) == 1
+
+
+def test_detections_in_every_format(examples, reopen):
+    result = Decoder(Grammar.from_words("four,nine")).spot(examples / "digit-string.wav")
+    found = [(each.text, each.start, each.end) for each in result.detections]
+    names = [text for text, _, _ in found]
+    assert names == ["four", "nine"] == to_value(result).split()
+    assert [line.split("\t")[1] for line in to_text(result).splitlines()] == names
+    assert [line.split()[4] for line in to_ctm(result).splitlines()] == names
+    grid = reopen(result)
+    assert labelled(grid.getTier("phrases")) == labelled(grid.getTier("words")) == found
+    nothing = replace(result, audio="a.wav", status="no_match", detections=())
+    assert (to_text(nothing), to_ctm(nothing), to_value(nothing)) == (
+        "a.wav\t(no_match)\n",
+        ";; a no_match\n",
+        "",
+    )

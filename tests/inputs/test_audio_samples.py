@@ -173,7 +173,7 @@ def test_a_stereo_stream_does_not_depend_on_its_cuts(cuts):
     assert_near(result, CLEAN, 0.01)
 
 
-@pytest.mark.parametrize(("rate", "limit"), [(8000, 0.14), (16000, 0.02), (44100, 0.07)])
+@pytest.mark.parametrize(("rate", "limit"), [(8000, 0.02), (16000, 0.02), (44100, 0.07)])
 def test_a_stream_holds_little_back(rate, limit):
     stream, chunk = StreamResampler(rate), np.zeros(rate // 100)
     produced = np.cumsum([len(stream.feed(chunk)) for _ in range(300)])
