@@ -1,6 +1,7 @@
 """What a user should be told about a grammar that did load."""
 
 import sys
+import traceback
 import warnings
 from pathlib import Path
 
@@ -17,7 +18,6 @@ class GuessWarning(GrammarWarning):
 
 def notify(warning: GrammarWarning) -> None:
     """Warn at the line that called into this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(warning, stacklevel=level)
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())]
+    outermost = max(depth for depth, file in enumerate(files) if file.startswith(_PACKAGE))
+    warnings.warn(warning, stacklevel=outermost + 2)

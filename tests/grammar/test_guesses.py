@@ -41,7 +41,7 @@ def test_most_held_out_words_are_guessed_right():
         ("hdmi", "EY CH D IY EH M AY"),
         ("gpx", "JH IY P IY EH K S"),
         ("IOT", "AY OW T IY"),
-        ("gpx's", "JH IY P IY EH K S Z"),
+        ("gpx's", "JH IY P IY EH K S IH Z"),
     ],
 )
 def test_first_guesses(word, first):

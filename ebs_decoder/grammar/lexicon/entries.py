@@ -12,16 +12,7 @@ from ...phonetics import GARBAGE, GARBAGE_WORD
 from ..text import fold, unaccented
 from . import cmu
 from .guesses import Guess, can_guess, guess_ways
-from .lexicon_file import (  # noqa: F401
-    CLASS_NAMES,
-    PHONE_NAMES,
-    SILENCES,
-    Entries,
-    Entry,
-    looks_like_lexicon,
-    mapping_entries,
-    read_entries,
-)
+from .lexicon_file import Entries, Entry, mapping_entries, read_entries
 from .spelling import near_matches
 from .stress import with_stress
 from .variants import Pronunciation, variants

@@ -32,6 +32,7 @@ _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]|[a-z]{1,2}&[a-z]{1,2}")
 _ADDRESS = re.compile(r"[\w.@-]+\.(?:com|org|net|edu|gov|io|co\.uk)")
 _BROKEN_OFF = re.compile(r"[a-z']+-")
 _JOINT = re.compile(rf"[{_DASHES}_]+|\.\.+|(?<=[a-z.])(?=#[0-9])")
+_LONG_DASH = re.compile("\N{EM DASH}|--+")
 _SPACE = re.compile(" ")
 _LOOSE_JOINT = re.compile(r"[/\\;!?()\[\]{}<>*\"“”]+|(?<![0-9])[,.:]|[,.:](?![0-9])|:(?![0-9]{2}(?![0-9:]))")
 _AT_SIGNS = re.compile(r"(?<=[0-9])'(?=[0-9])|([^\w'\u0300-\u036f])")
@@ -147,7 +148,7 @@ class _Reader(NamedTuple):
 
     def _compound(self, token: str) -> list[Reading]:
         loose = (_LOOSE_JOINT, _AT_SIGNS) if self.prose else ()
-        for joint in (_JOINT, _SPACE, *loose, _LETTERS_AND_DIGITS):
+        for joint in (_LONG_DASH, _JOINT, _SPACE, *loose, _LETTERS_AND_DIGITS):
             parts = joint.split(token)
             if len(parts) > 1 and (self.prose or all(parts)):
                 return self._in_turn(filter(None, parts))
