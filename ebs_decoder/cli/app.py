@@ -13,7 +13,7 @@ from ..errors import EbsError, OptionError
 from . import align, compile, decode, evaluate, listen, plot, pronounce, serve, spot, train
 from .groups import with_groups
 from .signals import stopping_cleanly
-from .startup import begin_loading
+from .startup import begin_loading, finish_compiling
 from .terminal import warn
 
 # Plain help, because importing rich takes longer than everything else that --help does.
@@ -60,7 +60,12 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with stopping_cleanly():
-            run()
+            try:
+                run()
+            except SystemExit as end:
+                if not end.code:
+                    finish_compiling()
+                raise
     finally:
         gc.freeze()  # or Python would walk all of numba's objects on the way out
 

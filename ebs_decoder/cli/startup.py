@@ -2,12 +2,16 @@
 
 import gc
 import os
+import threading
+from contextlib import suppress
 from typing import Any
 
+from ..errors import EbsError
 from .signals import hold, release
 from .terminal import warn
 
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_compiled = threading.Event()
 
 
 def begin_loading() -> None:
@@ -25,15 +29,31 @@ def end_loading() -> None:
         gc.enable()
 
 
+def finish_compiling() -> None:
+    """Call once the results are out. If this run had to compile, it does so for the other commands too."""
+    if not _compiled.is_set():
+        return
+    from .._base.jit import uncached
+    from .first_run import run_every_kernel
+
+    if uncached:
+        warn(
+            "the kernels could not be saved; set NUMBA_CACHE_DIR to a folder with room that you can write to"
+        )
+    else:
+        with suppress(EbsError, MemoryError):  # the command itself has succeeded
+            run_every_kernel()
+
+
 def _watch_numba() -> None:
     from numba.core import event
 
     class Announcer(event.Listener):
-        process: int | None = os.getpid()  # forked workers stay quiet
+        process = os.getpid()  # forked workers stay quiet
 
         def on_start(self, _: Any) -> None:
-            if self.process == os.getpid():
-                self.process = None
+            if self.process == os.getpid() and not _compiled.is_set():
+                _compiled.set()
                 warn("compiling kernels for this machine; later runs start faster")
 
         def on_end(self, _: Any) -> None:

@@ -140,3 +140,28 @@ def test_a_closed_stream_gives_no_traceback(seven, closed, code, message):
     line = f'"$0" -m ebs_decoder decode "$1" {closed}>&-'
     run = subprocess.run(["sh", "-c", line, sys.executable, seven], capture_output=True, text=True)
     assert (run.returncode, run.stderr, "seven" in run.stdout) == (code, message, closed == 2)
+
+
+FIRST_RUN = """
+import sys
+from numba.core import event
+from ebs_decoder.cli import app
+from ebs_decoder.cli.first_run import run_every_kernel
+
+run_every_kernel()
+with event.install_recorder("numba:compiler_lock") as loads:
+    for line in sys.argv[1:]:
+        app(line.split(), standalone_mode=False)
+sys.exit(bool(loads.buffer))
+"""
+
+
+def test_the_first_run_compiles_for_every_command(seven, tmp_path):
+    shutil.copy(seven, tmp_path / "a.wav")
+    lines = ["decode a.wav -n 9 --explain --lattice-dir . --lattice-format dot", "decode a.wav -m paper"]
+    lines += ["segment a.wav -n 3 -f json", "align a.wav sevn", "spot a.wav -w seven", "listen"]
+    with seven.open("rb") as audio:
+        run = subprocess.run(
+            [sys.executable, "-c", FIRST_RUN, *lines], cwd=tmp_path, stdin=audio, capture_output=True
+        )
+    assert (run.returncode, run.stdout.count(b"seven\t")) == (0, 4), run.stderr
