@@ -86,6 +86,7 @@ def listen(
         )
     from ..decoding.stream import warm_up
     from ..formats import to_json, to_text
+    from ..formats.text import detection_text
     from ..results import DecodeResult
     from .pcm import PcmReader
 
@@ -98,8 +99,7 @@ def listen(
             elif as_json:
                 emit(json.dumps(result.to_dict()) + "\n")
             else:
-                span = f"{result.start:.2f}-{result.end:.2f} s"
-                emit(f"{result.text}\t{span}\tconfidence {result.confidence:.2f}\n")
+                emit(detection_text(result))
 
     def announce(time: float) -> None:
         record = json.dumps({"event": "speech_start", "start": time})

@@ -21,12 +21,31 @@ _RISE_SECONDS = 0.15  # a vowel reaches its peak within this
 _BACKGROUND = 10 ** (-15 / 10)
 _LOUDER = 10 ** (12 / 10)
 _FADE = 10 ** (-2 * _RISE_SECONDS / 10)  # the peak is forgotten at 2 dB a second
+_TALK_GAP_SECONDS = 1.5  # between two sentences
 _LOG_HALF = math.log(0.5)
 
 # The kernel's state. Times are frames from the stream's start.
 _NOW, _ONSET, _VOICED, _LOUD_UNTIL, _SPEECH_UNTIL, _WAIT, _FIRST_WAIT, _ALARM, _RUN = range(9)
 _SPEAKING, _ONSET_FRAMES, _EDGE_FRAMES, _RISE_FRAMES = range(9, 13)
 _NEWEST, _RECENT, _OLD = range(3)  # the peaks of this rise time, of the last, and of all before
+
+
+class Room:
+    """What earlier utterances showed: how loud the user is, and whether others are talking far below that."""
+
+    def __init__(self, frame_step: float) -> None:
+        self.talker = 0.0  # the peak of the latest accepted utterance
+        self._talk, self._talk_until = 0.0, -math.inf
+        self._gap = _TALK_GAP_SECONDS / frame_step
+
+    def hear_talk(self, until: int, peak: float) -> None:
+        self._talk, self._talk_until = max(peak, self._talk / 2), until
+
+    def is_background(self, onset: int, peak: float) -> bool:
+        """Whether speech is more of that talk. Quiet speech by itself is not: it may be a second user."""
+        return onset - self._talk_until < self._gap and peak < min(
+            self.talker / _LOUDER, self._talk * _LOUDER
+        )
 
 
 class Activity:
@@ -62,6 +81,15 @@ class Activity:
     def voiced(self) -> int:
         """Frames of vowels and sonorants since the onset."""
         return self._state.item(_VOICED)
+
+    @property
+    def peak(self) -> float:
+        return float(max(self._peaks.tolist()))
+
+    @property
+    def earlier_peak(self) -> float:
+        """Before the voice that has just grown `LOUDER`."""
+        return self._peaks.item(_OLD)
 
     @property
     def slack(self) -> int:

@@ -16,9 +16,11 @@ from ..errors import OptionError
 from ..grammar import Grammar
 from ..graphs.dag import check_request
 from ..results import DecodeResult, Detection
+from .activity import Room
 from .backlog import Backlog
 from .endpointing import Endpointing
-from .listeners import Spots, Utterances
+from .spots import Spots
+from .utterances import Utterances
 
 if TYPE_CHECKING:
     from .decoder import Decoder
@@ -109,6 +111,7 @@ class Stream:
     def _restart(self) -> None:
         model = self._decoder.model
         self._scorer, self._backlog = Scorer(model), Backlog(len(model.hierarchy.units))
+        self._room = Room(model.frame_step)
         self._held: list[Floats] = []
         self._ready: deque[Heard] = deque()
         self._held_samples, self._hop = 0, model.svms.hop
@@ -120,7 +123,9 @@ class Stream:
         self._listener: Spots | Utterances = (
             Spots(self._backlog, engine)
             if self._spot
-            else Utterances(self._backlog, engine, self._n_best, self._endpointing, self._announce, since)
+            else Utterances(
+                self._backlog, self._room, engine, self._n_best, self._endpointing, self._announce, since
+            )
         )
 
     def _hold(self, chunk: ArrayLike) -> bool:

@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 from ebs_decoder import Decoder, Endpointing, Grammar, OptionError
-from ebs_decoder.decoding.listeners import Utterances
+from ebs_decoder.decoding.utterances import Utterances
 from ebs_decoder.search import Search
 
 RATE = 16000

@@ -1,9 +1,8 @@
-"""From a stream's frames to its results: utterances of the grammar, or phrases spotted in running speech.
+"""From a stream's frames to its utterances.
 
 Each decision falls on a frame that the frames before it determine, so chunk sizes cannot move it.
 """
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,13 +12,12 @@ from .._base.arrays import Floats
 from ..graphs.phone_graph import NONE
 from ..graphs.word_graph import WordGraph
 from ..phonetics import GARBAGE_WORD, SONORANT_CLASSES
-from ..results import DecodeResult, Detection
+from ..results import DecodeResult
 from ..search import Partial, Search
-from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, Activity
+from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, Activity, Room
 from .backlog import Backlog
 from .endpointing import Endpointing
 from .engine import Engine
-from .spotting import LIVE_STRIDE_SECONDS
 
 _LEAD_IN_SECONDS = 0.5
 _SEARCH_LAG_SECONDS = 0.5  # the search runs in blocks of up to this, unless it is asked sooner
@@ -30,7 +28,6 @@ _STRAY_PAUSE_SECONDS = 0.5
 #: be a sentence of the grammar by chance.
 _TALK_SECONDS = 0.6
 _OVERTAKEN_SECONDS = 0.4  # less voice than this before a far louder one may be the same talker's
-_SPOTTING_SECONDS = 2.0  # a detection comes within this of its end
 
 
 class Utterances:
@@ -39,6 +36,7 @@ class Utterances:
     def __init__(
         self,
         backlog: Backlog,
+        room: Room,
         engine: Engine,
         n_best: int,
         rules: Endpointing,
@@ -48,7 +46,7 @@ class Utterances:
         """The time-out counts from frame ``since``."""
         self._backlog, self._engine, self._n_best, self._rules = backlog, engine, n_best, rules
         self._on_speech, self._step = on_speech, engine.inventory.frame_step
-        self._activity = Activity(backlog, self._step)
+        self._activity, self._room = Activity(backlog, self._step), room
         self._lead_in = self._frames(_LEAD_IN_SECONDS)
         self._lag = self._frames(_SEARCH_LAG_SECONDS)
         self._stray_pause = min(_STRAY_PAUSE_SECONDS, rules.end_pause)
@@ -109,7 +107,7 @@ class Utterances:
             return self._end(now, self._activity.speech_until)
         elif event == LOUDER and self._activity.voiced >= self._frames(_OVERTAKEN_SECONDS):
             cut = now - self._frames(WORD_EDGE_SECONDS)
-            return self._end(cut, cut, is_background=True)
+            return self._end(cut, cut, is_overtaken=True)
         elif event == ALARM and self._search is None:
             return self._time_out()
         elif event == ALARM and self._is_long:
@@ -175,29 +173,40 @@ class Utterances:
             [end - start for label, pause, start, end in pieces if label in SONORANT_CLASSES and not pause]
         )
 
-    def _end(self, stop: int, resume: int, is_background: bool = False) -> DecodeResult | None:
-        """Judge the frames before ``stop``. Those from ``resume`` on are heard again, if no word has them."""
+    def _end(self, stop: int, resume: int, is_overtaken: bool = False) -> DecodeResult | None:
+        """End at frame ``stop``. The frames from ``resume`` on are heard again, if no word has them."""
+        activity, room, result = self._activity, self._room, None
+        peak = activity.earlier_peak if is_overtaken else activity.peak
+        if is_overtaken:
+            room.talker = activity.peak
+        if room.is_background(activity.onset, peak):
+            room.hear_talk(stop, peak)
+        elif (result := self._judge(stop)).status == "ok":
+            resume = self._accepted_until = max(resume, self._frames(result.end or 0))
+            room.talker = room.talker if is_overtaken else peak
+        else:
+            start, end = self._time(activity.onset), self._time(activity.speech_until)
+            is_tail = activity.onset - self._accepted_until < self._frames(WORD_EDGE_SECONDS)
+            if self._is_talk or is_overtaken:
+                room.hear_talk(stop, peak)
+            is_ignored = is_overtaken or is_tail or room.is_background(activity.onset, peak)
+            result = (
+                None if is_ignored or result.status == "no_speech" else replace(result, start=start, end=end)
+            )
+        if result is not None:
+            self._silent_since = max(stop, self._silent_since)
+        self._restart(resume)
+        return result
+
+    def _judge(self, stop: int) -> DecodeResult:
         first, engine = self._backlog.first, self._engine
         if self._searched > stop:
             self._search, self._searched, self._scores = engine.begin(), first, []
-        search = self._search_to(stop)
-        loudness = self._backlog.between(first, stop).loudness.copy()
+        search, loudness = self._search_to(stop), self._backlog.between(first, stop).loudness.copy()
         evidence = engine.inventory.evidence_of(
             np.concatenate(self._scores), loudness, self._time(stop), first
         )
-        result = engine.judge(search, evidence, self._n_best, None)
-        is_background |= self._activity.onset - self._accepted_until < self._frames(WORD_EDGE_SECONDS)
-        if result.status == "ok":
-            resume = self._accepted_until = max(resume, self._frames(result.end or 0))
-        else:
-            result = replace(
-                result, start=self._time(self._activity.onset), end=self._time(self._activity.speech_until)
-            )
-        is_heard = result.status == "ok" or not (is_background or result.status == "no_speech")
-        if is_heard:
-            self._silent_since = max(stop, self._silent_since)
-        self._restart(resume)
-        return result if is_heard else None
+        return engine.judge(search, evidence, self._n_best, None)
 
     def _time_out(self) -> DecodeResult:
         start, self._silent_since = self._silent_since, self._activity.now
@@ -220,40 +229,3 @@ def _can_be_complete(graph: WordGraph) -> bool:
     goes_on = np.zeros(len(graph.final), bool)
     goes_on[graph.source[graph.word != NONE]] = True
     return not goes_on[graph.final > -np.inf].all()
-
-
-class Spots:
-    """It leaves the frames after the latest detection in the backlog, for the command after a wake word."""
-
-    speaking, partial = False, ""
-
-    def __init__(self, backlog: Backlog, engine: Engine) -> None:
-        self._backlog, self._step = backlog, engine.inventory.frame_step
-        self._spotter = engine.spotter(backlog.first)
-        self._stride = max(round(LIVE_STRIDE_SECONDS / self._step), 1)
-        self.position = self._first = self._searched = backlog.first
-        self._found: deque[Detection] = deque()
-        self._is_finished = False
-
-    @property
-    def slack(self) -> int:
-        return self._stride - (self._searched - self._first) % self._stride
-
-    def next(self) -> Detection | None:
-        backlog = self._backlog
-        if not self._found and self._searched < backlog.stop:
-            backlog.drop_before(self._searched - round(_SPOTTING_SECONDS / self._step))
-            self._found += self._spotter.step(*backlog.between(self._searched, backlog.stop))
-            self.position = self._searched = backlog.stop
-        if not self._found:
-            return None
-        self.position = min(round(self._found[0].end / self._step), backlog.stop)
-        backlog.drop_before(self.position)
-        return self._found.popleft()
-
-    def last(self) -> Detection | None:
-        if (found := self.next()) is not None or self._is_finished:
-            return found
-        self._found += self._spotter.finish()
-        self._is_finished = True
-        return self.next()
