@@ -49,6 +49,7 @@ class StreamResampler:
     """
 
     _pending: Samples  # (frames, channels), less than one step
+    _is_plain: bool  # one channel, and past the first step: nothing needs to be held back
 
     def __init__(self, sample_rate: int, *, channel: int | None = None) -> None:
         self.sample_rate = check_rate(sample_rate)
@@ -93,7 +94,7 @@ class StreamResampler:
         self._resampler = Resampler(self.sample_rate)
         self._mixer: Mixer | None = None
         self._parties: Parties | None = None
-        self._is_plain = False  # one channel, and past the first step: nothing needs to be held back
+        self._is_plain = False
         self._pending = np.empty((0, 1), np.float32)
 
     def _checked(self, array: np.ndarray) -> Samples:

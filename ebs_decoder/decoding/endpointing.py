@@ -15,7 +15,7 @@ class Endpointing:
     #: After a sentence that could go on, such as a string of digits.
     end_pause: float = 0.8
     #: After a sentence that cannot go on. Never more than ``end_pause``.
-    complete_pause: float = 0.15
+    complete_pause: float = 0.12
     #: After words that are not yet a sentence. Never less than ``end_pause``.
     unfinished_pause: float = 1.5
     #: If nobody speaks for this long, a result says ``no_speech``.
