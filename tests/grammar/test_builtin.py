@@ -137,6 +137,11 @@ def test_digits_are_pronounced_as_in_the_bundled_grammar(paths):
     assert "S AH K S|" in sounds(Grammar.load("builtin:digits?length=1", lexicon={"six": "S AH K S"}))
 
 
+def test_a_fixed_length_is_slower_to_hear_tens():
+    free, fixed = (builtin(name).sentence_weight("one two seventy") for name in ("digits", "digits?length=4"))
+    assert fixed < free < builtin("digits?length=4").sentence_weight("one two seven oh") == 0
+
+
 def test_every_built_in_is_tried():
     assert set(NAMES) <= {name.partition("?")[0] for name in SAID}
 

@@ -22,6 +22,9 @@ _COUNTED = ("digits", "letters", "alphanumeric")
 _SIZES = {"one": 1, "nonzero": 1, "zero": 1, "two": 2, "tens": 2}
 _SIZES |= {"three": 3, "cardinal": 3, "hundreds": 3, "thousands": 4}
 _AFTER_TENS = ("one", "zero", "two", "tens", "three")  # or "twenty one" could be 201
+#: Multiplies the costs of runs under a fixed length, which a string that is one short would reach by having
+#: its "seven" heard as "seventy".
+_FIXED_LENGTH_CAUTION = 2
 _LENGTHS = ("length", "minlength", "maxlength")
 
 
@@ -74,7 +77,7 @@ def _lengths(name: str, query: str, place: str) -> tuple[int, int | None] | None
 
 def _counted(file: RuleFile, least: int, most: int | None) -> Node:
     """Runs that add up to a length. A state is the count so far, and whether bare tens came last."""
-    runs = list(_runs(file))
+    runs = list(_runs(file, _FIXED_LENGTH_CAUTION if least == most else 1))
     states = {(0, False): ENTRY}
     pending = list(states)
     arcs: list[tuple[int, int, Node]] = []
@@ -97,7 +100,7 @@ def _counted(file: RuleFile, least: int, most: int | None) -> Node:
     return Paths(len(states) + 1, arcs)
 
 
-def _runs(file: RuleFile) -> Iterator[tuple[str, bool, Node]]:
+def _runs(file: RuleFile, caution: float) -> Iterator[tuple[str, bool, Node]]:
     """Each run's name, whether it can only come last, and the run with its weight."""
     append = TagText("out += rules.latest()", file.source)
     for name in ("run", "last"):
@@ -105,4 +108,8 @@ def _runs(file: RuleFile) -> Iterator[tuple[str, bool, Node]]:
         assert isinstance(body, Choice)
         for run, weight in body.options:
             assert isinstance(run, Reference)
-            yield run.target.removeprefix("#"), name == "last", Choice([(Series([run, append]), weight)])
+            yield (
+                run.target.removeprefix("#"),
+                name == "last",
+                Choice([(Series([run, append]), caution * weight)]),
+            )
