@@ -45,6 +45,7 @@ def train(
         str, Option(metavar="PART", help="Where the corpus has parts: one of them, or all.")
     ] = "train",
     seed: Annotated[int, Option(metavar="N", min=0)] = 0,
+    force: o.Force = False,
 ) -> None:
     """Adapt a model to your recordings, or train a new one.
 
@@ -55,7 +56,7 @@ def train(
     from ..corpus import expand_inputs, read_corpus
     from .output import refuse_to_replace
 
-    refuse_to_replace(output, [*data, lexicon, model])
+    refuse_to_replace(output, [*data, lexicon, model], force=force, kind="model")
     if output.is_dir() or not output.parent.is_dir():  # found now, not after an hour
         raise OptionError(f"{output}: the output must be a file in a folder that exists")
     if str(output) in ("default", "paper"):

@@ -37,6 +37,20 @@ class Surroundings(NamedTuple):
     rooms: Sequence[Floats] = ()  # impulse responses
 
 
+class Mix(NamedTuple):
+    """What clips are like from some share of the training steps on."""
+
+    start: float
+    lifelike: bool  # with long pauses and far voices, and without noise that drowns the speech
+    stretches: float  # the chance of a stretch of a sentence
+    strings: float  # of the rest, the chance of several words and not one
+    trimmed: float  # of lone words
+
+
+#: Running speech teaches the most, so it comes first. Lone words are most of what users say.
+MIXES = (Mix(0, False, 0.33, 0.15, 0.3), Mix(0.25, True, 0.33, 0.15, 0.3), Mix(0.58, True, 0.17, 0.1, 0.42))
+
+
 class ClipMaker:
     """The same speech, surroundings and seeds of ``dice`` give the same clips."""
 
@@ -48,26 +62,25 @@ class ClipMaker:
         self._channel = Channel(noises, self._talk(), self.dice)
         self._distort = Distorter(around.rooms, self.dice)
         self.takes = TakeMaker(speech, self.dice)
-        #: At first clips are nearly all speech, often drowned. Later they have pauses and far voices too.
-        self.lifelike = False
+        self.mix = MIXES[-1]
 
     def clip(self) -> Example:
         """A clip of any kind. A few bands and frames are hidden, so that no decision rests on one cue."""
         dice = self.dice
         if dice.chance(0.05):
             return self._without_speech(
-                self._channel.no_speech(dice.whole(30, 220 if self.lifelike else 150))
+                self._channel.no_speech(dice.whole(30, 220 if self.mix.lifelike else 150))
             )
-        if self.lifelike and dice.chance(0.04):
+        if self.mix.lifelike and dice.chance(0.04):
             return self._without_speech(
                 self._channel.with_murmur(np.zeros((dice.whole(80, 220), BANDS), np.float32))
             )
-        if not self.takes.has_words or dice.chance(0.33):
+        if not self.takes.has_words or dice.chance(self.mix.stretches):
             clip = self.recorded(self.takes.stretch())
-        elif dice.chance(0.15):
+        elif dice.chance(self.mix.strings):
             clip = self.recorded(self.takes.string())
         else:
-            clip = self.recorded(self.takes.word(), trim=dice.chance(0.3))
+            clip = self.recorded(self.takes.word(), trim=dice.chance(self.mix.trimmed))
         bands = clip.levels.reshape(len(clip.units), BANDS, -1)
         parts = [bands[:, dice.whole(0, BANDS) :][:, : dice.whole(1, 7)] for _ in range(dice.whole(0, 3))]
         parts += [
@@ -87,7 +100,7 @@ class ClipMaker:
         centres = np.interp(np.arange(0.5, max(clock[-1], 0.6)), clock, np.arange(len(clock)))
         units = take.units.take(centres.astype(int), mode="clip")
         power = channel.voice(spectra_at(samples, (centres * HOP).astype(int) - WINDOW // 2))
-        if self.lifelike and not trim and dice.chance(0.17):
+        if self.mix.lifelike and not trim and dice.chance(0.17):
             around = dice.whole(0, 140) * dice.chance(0.5), dice.whole(20, 180)
             power, units = np.pad(power, (around, (0, 0))), np.pad(units, around, constant_values=PAUSE)
         voice, taught = power.copy(), np.ones(len(units), bool)
@@ -95,10 +108,10 @@ class ClipMaker:
             power, taught = channel.with_talker(power), units != PAUSE
         power = (
             channel.with_murmur(power)
-            if self.lifelike and dice.chance(0.15)
-            else channel.with_noise(power, self.lifelike)
+            if self.mix.lifelike and dice.chance(0.15)
+            else channel.with_noise(power, self.mix.lifelike)
         )
-        if self.lifelike:  # to guess at speech that noise has buried is to hear it in noise alone
+        if self.mix.lifelike:  # to guess at speech that noise has buried is to hear it in noise alone
             taught &= (units == PAUSE) | _audible(voice, power)
         if trim:
             kept = self._trimmed(power, units)

@@ -12,7 +12,7 @@ from ...acoustic.default.levels import TrackedLevels
 from ...acoustic.default.stepping import GROUP
 from ...acoustic.hierarchy import Hierarchy
 from ...phonetics import CLASSES
-from .clips import ClipMaker
+from .clips import MIXES, ClipMaker
 from .kernel_map import KernelMap, Shape
 from .path_loss import path_gradient, unit_transitions
 
@@ -60,9 +60,7 @@ class Learner:
         batch = _batch(clips, (self._seed,), 4 * BATCH_FRAMES)
         return self.network.layers(batch.levels, batch.clips)
 
-    def fit(
-        self, clips: ClipMaker, steps: range, done: int, whole_paths: bool, lifelike_from: int
-    ) -> Iterator[int]:
+    def fit(self, clips: ClipMaker, steps: range, done: int, whole_paths: bool, total: int) -> Iterator[int]:
         """Take the ``steps`` from ``done`` on, at a rate that rises and falls. Yields the number done."""
         units = len(self._hierarchy.units)
         transitions = unit_transitions(clips.speech, units) if whole_paths else None
@@ -70,7 +68,7 @@ class Learner:
         log_priors = np.log(counts / counts.sum(), dtype=np.float32)
 
         def batch_of(step: int) -> Batch:
-            clips.lifelike = step >= lifelike_from
+            clips.mix = [mix for mix in MIXES if step >= round(mix.start * total)][-1]
             return _batch(clips, (self._seed, step), BATCH_FRAMES)
 
         with ThreadPoolExecutor(1) as pool:  # each batch is made while the one before it is being learned

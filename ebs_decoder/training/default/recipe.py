@@ -32,7 +32,6 @@ STEPS = 9500
 SHAPE, LEVELS = Shape(), TrackedLevels()
 #: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
 _ROUNDS = (0, 0.04, 0.14, 1)
-_LIFELIKE_FROM = 0.25  # the share of the steps; see ClipMaker
 _CHECKPOINT_SECONDS = 120
 #: Where fitting starts. With too few speakers to hold any out, these stay.
 _UNTUNED = Tuning(
@@ -59,7 +58,7 @@ def train_full(
     model = replace(_with_svms(svms, clips, steps, progress), phone_bigram=_phone_bigram(clips.speech))
     speech = _without_misfits([as_heard(each, model) for each in unseen if each.transcript])
     if speech:
-        model = _tuned(model, _trial_clips(speech, around, seed), lexicon, min(steps, _TRIALS), progress)
+        model = _tuned(model, ClipMaker(speech, around, LEVELS, seed), lexicon, min(steps, _TRIALS), progress)
         model = calibrate(model, [item.recording for item in speech], around.noises, lexicon, seed, progress)
     notes = {
         "recipe": "full",
@@ -96,14 +95,11 @@ def learn_map(
             speech = centred(_without_misfits(speech), seed)
             clips = ClipMaker(speech, around, LEVELS, seed)
         saved_at = time.monotonic()
-        for done in learner.fit(
-            clips, range(start, stop), max(start, resumed), number > 0, round(steps * _LIFELIKE_FROM)
-        ):
+        for done in learner.fit(clips, range(start, stop), max(start, resumed), number > 0, steps):
             progress("Learning the kernel map", done, steps)
             if done == stop or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 checkpoint.save(learner, done, speech)
                 saved_at = time.monotonic()
-    clips.lifelike = True
     return MappedSvms(learner.layers(clips), LEVELS), clips
 
 
@@ -147,12 +143,6 @@ def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progres
         sigmoid = LogisticRegression().fit((rows[frames] @ weights[:, fork])[:, None], sides)
         platt[:, fork] = sigmoid.coef_[0, 0], sigmoid.intercept_[0]
     return replace(_model(svms.with_svms(weights[:-1], weights[-1]), clips.speech), platt=platt)
-
-
-def _trial_clips(speech: Sequence[Aligned], around: Surroundings, seed: int) -> ClipMaker:
-    clips = ClipMaker(speech, around, LEVELS, seed)
-    clips.lifelike = True
-    return clips
 
 
 def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progress: Progress) -> Model:
