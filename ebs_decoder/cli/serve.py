@@ -98,8 +98,9 @@ async def _run(server: "Server", is_open: bool) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     async with server:
         gc.freeze()  # or each full collection would walk numba's objects while calls wait
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+        for number in signal.Signals:
+            if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
         for host, port in server.addresses:
             warn(f"listening on ws://{f'[{host}]' if ':' in host else host}:{port}")
             if is_open and not ipaddress.ip_address(host).is_loopback:

@@ -1,5 +1,6 @@
 """Live audio: the same scoring and search as for files, a step at a time."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
@@ -83,14 +84,15 @@ class Stream:
         """
         if n_best is not None:
             check_request(n_best, "words")
-        if isinstance(grammar, type(self._decoder)):
-            if not _same_model(grammar, self._decoder):
-                raise OptionError("a stream keeps its model; make the decoder with decoder.with_grammar(...)")
-            self._decoder = grammar
-        elif grammar is not None:
-            self._decoder = self._decoder.with_grammar(grammar)
+        if isinstance(grammar, Grammar | str | os.PathLike):
+            grammar = self._decoder.with_grammar(grammar)
+        decoder, spot = grammar or self._decoder, self._spot if spot is None else spot
+        if not _same_model(decoder, self._decoder):
+            raise OptionError("a stream keeps its model; make the decoder with decoder.with_grammar(...)")
+        if spot:
+            decoder.engine.spotter()  # a grammar that cannot be spotted leaves the stream as it was
         self._catch_up()
-        self._spot = self._spot if spot is None else spot
+        self._decoder, self._spot = decoder, spot
         self._n_best, self._endpointing = n_best or self._n_best, endpointing or self._endpointing
         self._listen_anew(self._listener.position)
 

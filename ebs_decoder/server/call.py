@@ -25,14 +25,13 @@ class Call:
         self._offset, self._samples = 0.0, 0  # seconds before the stream began, and samples since
         self._onsets: list[float] = []
         self._work: asyncio.Future[None] | None = None
+        self._is_heavy = False
         self._open(decoder, config)
         self._adopt(decoder, config)
 
     async def configure(self, decoder: Decoder, config: Config) -> None:
-        if config.sample_rate != self.config.sample_rate:
-            await self._run(self._flush)
-            self._open(decoder, config)
-        self._adopt(decoder, config)
+        self._is_heavy = self._is_heavy or _is_heavy(decoder, config)
+        await self._run(self._change, decoder, config)
 
     async def hear(self, data: bytes) -> str:
         """Take 16-bit samples, and give the reply."""
@@ -52,20 +51,26 @@ class Call:
     async def finish(self) -> str:
         """End the utterance, and give the reply. More audio may follow."""
         if self._work is not None:
-            await self._work
+            await asyncio.wait([self._work])
         await self._run(self._flush)
         return await self._final()
+
+    def _change(self, decoder: Decoder, config: Config) -> None:
+        if config.sample_rate != self.config.sample_rate:
+            self._flush()
+            self._open(decoder, config)
+        self._adopt(decoder, config)
 
     def _open(self, decoder: Decoder, config: Config) -> None:
         self._stream = decoder.stream(config.sample_rate, on_speech=self._onsets.append)
         self._partial = ""
 
     def _adopt(self, decoder: Decoder, config: Config) -> None:
-        self.config, n_best = config, max(config.max_alternatives, 1)
+        n_best = max(config.max_alternatives, 1)
         self._stream.switch(decoder, spot=config.spot, n_best=n_best, endpointing=config.endpointing)
-        self._is_heavy = n_best > 1 or decoder.grammar.size.arcs > _MOST_INLINE_ARCS
+        self.config, self._is_heavy = config, _is_heavy(decoder, config)
 
-    async def _run(self, work: Callable[..., None], *arguments: np.ndarray) -> None:
+    async def _run(self, work: Callable[..., None], *arguments: object) -> None:
         if not self._is_heavy:
             return work(*arguments)
         self._work = asyncio.get_running_loop().run_in_executor(None, work, *arguments)
@@ -95,3 +100,7 @@ class Call:
     def _keep(self, results: list[Heard]) -> None:
         for result in results:
             self._heard.append(replies.Timed(result, self._offset))
+
+
+def _is_heavy(decoder: Decoder, config: Config) -> bool:
+    return config.max_alternatives > 1 or decoder.grammar.size.arcs > _MOST_INLINE_ARCS

@@ -3,6 +3,7 @@
 It reads pickled requests from standard input and writes pickled answers, each after its length.
 """
 
+import math
 import os
 import pickle
 import signal
@@ -11,41 +12,44 @@ import sys
 import warnings
 from contextlib import suppress
 
-from ..errors import EbsError, GrammarError
+from ..errors import EbsError
 from ..grammar import Grammar, compile_untrusted
-from ..grammar.lexicon import LexiconSource
-from ..grammar.limits import too_large
+from ..grammar.compile.compiler import compile_tokens
+from ..grammar.lexicon import Lexicon, LexiconSource
+from ..grammar.limits import tightened, too_large
+from ..grammar.readers.word_list import alternatives
 from .limits import Limits
 from .requests import Wanted
 
 LENGTH = struct.Struct("<Q")
 _MEMORY_BYTES = 2 << 30
 #: How likely a word of a ``phrase_list`` is by itself, beside a whole phrase.
-_STRAY_WORD_WEIGHT = 0.05
+_STRAY_WORD_WEIGHT = math.log(0.05)
 
 
 def compile_grammar(wanted: Wanted, lexicon: LexiconSource, limits: Limits) -> Grammar:
-    kind, texts = wanted
-    source = texts if kind == "choice" else _phrase_loop(texts) if kind == "phrase_list" else texts[0]
-    grammar = compile_untrusted(
-        source, lexicon=lexicon, max_arcs=limits.grammar_arcs, seconds=limits.compile_seconds,
-        max_characters=sys.maxsize,  # the server has counted what the client wrote
-    )  # fmt: skip
+    if wanted.kind == "phrase_list":
+        with tightened(limits.grammar_arcs, limits.compile_seconds):
+            grammar = _phrase_loop(wanted.texts, lexicon)
+    else:
+        grammar = compile_untrusted(
+            wanted.texts if wanted.kind == "choice" else wanted.texts[0], lexicon=lexicon,
+            max_arcs=limits.grammar_arcs, seconds=limits.compile_seconds,
+            max_characters=sys.maxsize,  # the server has counted them
+        )  # fmt: skip
     if grammar.size.arcs > limits.grammar_arcs:
         raise too_large("grammar", limits.grammar_arcs, "arcs")
     return grammar
 
 
-def _phrase_loop(texts: tuple[str, ...]) -> str:
+def _phrase_loop(phrases: tuple[str, ...], lexicon: LexiconSource) -> Grammar:
     """As in Vosk, the words may come in any order: its clients list the ten digits as one phrase."""
-    phrases = [" ".join(text.split()) for text in texts if text.strip()]
-    if not phrases:
-        raise GrammarError("phrase_list: there are no words to listen for")
-    weights = {word: _STRAY_WORD_WEIGHT for phrase in phrases for word in phrase.split()}
-    weights |= dict.fromkeys(phrases, 1.0)
-    quoted = {text.replace("\\", "\\\\").replace('"', '\\"'): weight for text, weight in weights.items()}
-    choices = " | ".join([f'/{weight}/ "{text}"' for text, weight in quoted.items()])
-    return f"public <phrase_list> = ({choices})+;"
+    tokens = alternatives([("phrase_list", phrase) for phrase in phrases], "phrase_list")
+    (end,) = tokens.final
+    for token in dict.fromkeys([arc.label for arc in tokens.arcs if (arc.source, arc.target) != (0, end)]):
+        tokens.add_arc(0, end, token, _STRAY_WORD_WEIGHT)
+    tokens.add_arc(end, 0)
+    return Grammar(*compile_tokens(tokens, Lexicon(lexicon)))
 
 
 def framed(value: object) -> bytes:

@@ -105,6 +105,10 @@ def test_a_refusal_names_its_cause_and_keeps_what_was_said(client, pcm):
     assert closing(client).reason.startswith("no grammar is named 'answer'")
 
 
+def test_a_grammar_that_cannot_be_spotted_is_refused(server):
+    assert "nothing to spot" in refusal_of(server, grammar=["[unk]"], spot=True)
+
+
 def test_limits_on_connections_and_messages(serve):
     server = serve(limits=Limits(connections=2, message_bytes=5000))
     first, second = server.connect(), server.connect()

@@ -31,6 +31,12 @@ def test_a_phrase_list_allows_its_words_in_any_order(client, pcm):
     assert (final["text"], "result" in final) == (NUMBER, False)
 
 
+def test_a_phrase_list_is_read_as_any_word_list_is(client, pcm):
+    client.configure(phrase_list=["Yes!", "", "Smith - John", "$3 million", "4 1 5"])
+    assert [text.lower() for text in client.texts(pcm("yes"))] == ["yes"]
+    assert client.ask('{"config": {"phrase_list": ["\\u65e5"]}}')["error"].startswith("phrase_list: ")
+
+
 def test_unk_in_a_phrase_list_stands_for_other_speech(client, pcm):
     client.configure(phrase_list=["yes", "no", "[unk]"])
     assert client.texts(pcm("yes", 1.5, "sentence")) == ["yes", "[unk]"]
@@ -101,8 +107,11 @@ def test_words_and_times_are_those_of_a_stream_however_the_audio_is_cut(client, 
 
 
 def test_one_message_gets_one_reply_however_many_utterances_it_ends(client, pcm):
-    reply = client.ask(pcm("seven", 1.5, "two", 2))
-    assert (reply["text"], [each["text"] for each in reply["utterances"]]) == ("seven two", ["seven", "two"])
+    reply = client.ask(pcm("seven", 1.5, "five", 2))
+    assert (reply["text"], [each["text"] for each in reply["utterances"]]) == (
+        "seven five",
+        ["seven", "five"],
+    )
     assert client.ask(b"") == {"partial": ""}
 
 
