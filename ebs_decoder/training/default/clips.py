@@ -48,7 +48,7 @@ class Mix(NamedTuple):
 
 
 #: Running speech teaches the most, so it comes first. Lone words are most of what users say.
-MIXES = (Mix(0, False, 0.33, 0.15, 0.3), Mix(0.25, True, 0.33, 0.15, 0.3), Mix(0.58, True, 0.17, 0.1, 0.42))
+MIXES = (Mix(0, False, 0.33, 0.15, 0.3), Mix(0.25, True, 0.33, 0.15, 0.3), Mix(0.5859, True, 0.17, 0.1, 0.42))
 
 
 class ClipMaker:
