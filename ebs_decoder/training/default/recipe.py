@@ -15,7 +15,7 @@ from ...acoustic.default.mapped_svms import MappedSvms
 from ...acoustic.model import Model, Tuning
 from ...audio import SAMPLE_RATE
 from ...grammar import Lexicon
-from ...phonetics import PHONE_CLASSES, PHONES, SILENCE
+from ...phonetics import PHONE_CLASSES, PHONES
 from ..calibration import calibrate
 from ..recordings import Progress, Recording, counted, hold_out
 from ..tuning import tune
@@ -157,9 +157,8 @@ def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progres
 
 
 def _tying(phone: str, kind: str, place: int) -> Hashable:
-    """Phones of a manner share their weights. A pause and a phone's usual way are the measure of the rest."""
-    fixed = phone == SILENCE or (kind, place) == ("way", 0)
-    return None if fixed else (PHONE_CLASSES[phone], place if kind == "way" else kind)
+    """Phones of a manner share the weights of their unusual ways. Staying in a state is free."""
+    return (PHONE_CLASSES[phone], place) if kind == "way" and place else None
 
 
 def _phone_bigram(speech: Sequence[Aligned]) -> Floats:
