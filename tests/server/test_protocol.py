@@ -32,7 +32,7 @@ def test_a_phrase_list_allows_its_words_in_any_order(client, pcm):
 
 
 def test_a_phrase_list_is_read_as_any_word_list_is(client, pcm):
-    client.configure(phrase_list=["Yes!", "", "Smith - John", "$3 million", "4 1 5"])
+    client.configure(phrase_list=["Yes!", "", "Smith, John", "$3 million", "4 1 5"])
     assert [text.lower() for text in client.texts(pcm("yes"))] == ["yes"]
     assert client.ask('{"config": {"phrase_list": ["\\u65e5"]}}')["error"].startswith("phrase_list: ")
 
