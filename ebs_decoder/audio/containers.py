@@ -45,7 +45,9 @@ def find_parts(read_at: ReadAt, size: int) -> list[Part]:
         end = end if samples else _stated_end(read_at, body, head)
         if end is not None and end > size + 1:  # a last byte of padding is often missing
             raise AudioError(TRUNCATED)
-        rest = size if end is None else after_tags(read_at, end)
+        if end is None or end >= size:
+            return [*parts, Part(body, size)]
+        rest = after_tags(read_at, end)
         following = read_at(rest, _STRAY_BYTES)
         if found := START.search(following):
             parts.append(Part(body, start := rest + found.start()))
@@ -141,11 +143,11 @@ def _ogg_end(read_at: ReadAt, position: int) -> int:
 
 def _next_start(read_at: ReadAt, position: int) -> int | None:
     """FLAC does not state its size in bytes, so what follows it is found by its signature."""
-    while block := read_at(position, _SCAN_BYTES + 16):
-        found = [block.find(name) for name in (b"fLaC\0\0\0\x22", b"fLaC\x80\0\0\x22")]
-        if max(found) >= 0:
-            return position + min(place for place in found if place >= 0)
-        position += _SCAN_BYTES
+    while block := read_at(position, _SCAN_BYTES + 3):
+        found = block.find(b"fLaC")
+        if found >= 0 and START.match(read_at(position + found, 8)):
+            return position + found
+        position += found + 4 if found >= 0 else _SCAN_BYTES
     return None
 
 

@@ -101,7 +101,7 @@ class Parties:
         spectra = self._context
         if count:
             frames = sliding_window_view(samples.T, _FRAME, axis=1)[:, ::_HOP]
-            fresh = np.fft.rfft((frames - frames.mean(axis=2, keepdims=True)) * _WINDOW)
+            fresh = np.fft.rfft(frames * _WINDOW)
             fresh[..., :_LOWEST_BIN] = 0
             before = spectra if spectra.size else fresh[:, :1].repeat(_REACH, axis=1)
             spectra = np.concatenate([before, fresh], axis=1)

@@ -110,7 +110,7 @@ class FileFrames:
         if position >= self._size:
             return b""
         self._file.seek(position)
-        return self._file.read(count)
+        return self._file.read(min(count, self._size - position))
 
     def _pieces(self, start: int, end: int) -> Iterator[bytes]:
         return (self._read_at(at, min(_COPY_BYTES, end - at)) for at in range(start, end, _COPY_BYTES))

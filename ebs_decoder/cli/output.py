@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from .._base.files import atomic_path
 from ..errors import OptionError
@@ -48,7 +48,7 @@ class Style:
             raise OptionError(f"--explain is for text and JSON; {self.format} has no place for it")
 
     @classmethod
-    def of(cls, to: OutputOptions, channel: int | None, **settings: bool) -> "Style":
+    def of(cls, to: OutputOptions, channel: int | None, **settings: bool) -> Self:
         return cls(choose_format(to.format, to.output), to.tier, channel, **settings)
 
     def pieces(self, result: Result, stem: str | None = None) -> Iterable[str]:
