@@ -31,6 +31,7 @@ _UNSUPPORTED = (
     (START.pattern, f"the file is truncated, damaged or in an unusual coding; {CONVERT}"),
     (rb"\Z", "the input is empty (0 bytes); record or fetch it again"),
 )
+_latest_parts: dict[tuple[str, int, int], list[Part]] = {}
 
 
 class _Forward(soundfile.SoundFile):
@@ -59,7 +60,7 @@ class FileFrames:
             self._file.seek(0)
             self._head = self._file.read(HEAD_BYTES)
             self._raw = {} if START.match(self._head) else _layout_by_name(source)
-            self._parts = [Part(0, self._size)] if self._raw else find_parts(self._read_at, self._size)
+            self._parts = [Part(0, self._size)] if self._raw else self._find_parts(source)
         except (OSError, ValueError) as cause:  # the latter for a closed file or an impossible name
             raise AudioError(getattr(cause, "strerror", None) or f"cannot be read ({cause})") from None
         self._opened = stack.enter_context(ExitStack())
@@ -103,6 +104,16 @@ class FileFrames:
                         break
             except soundfile.LibsndfileError:
                 raise AudioError(TRUNCATED) from None
+
+    def _find_parts(self, source: StrPath | IO[bytes]) -> list[Part]:
+        """That may read the whole file, so the answer is kept for the file's next segment."""
+        if self._size < _COPY_BYTES or not isinstance(source, str | os.PathLike):
+            return find_parts(self._read_at, self._size)
+        key = os.path.abspath(source), self._size, os.fstat(self._file.fileno()).st_mtime_ns
+        parts = _latest_parts.get(key) or find_parts(self._read_at, self._size)
+        _latest_parts.clear()
+        _latest_parts[key] = parts
+        return parts
 
     def _read_at(self, position: int, count: int) -> bytes:
         if position + count <= len(self._head) or self._size <= len(self._head):
