@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..errors import GrammarError
 from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.ranges import ranges
 from ..graphs.topology import Topology
 from ..lattice.path import Symbols
 from ..phonetics import CLASSES
@@ -245,12 +246,6 @@ def _margins(
     np.maximum.at(table, (junction, chain), weight)
     gains = table - np.maximum(table, -1e30)[:, None]
     return gains.max(axis=2) + np.float32(0.01)  # well above rounding, so that ties are never skipped
-
-
-def ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
-    """Ranges laid end to end: which range each element comes from, and its value."""
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
 
 
 def _after_a_word(arcs: PhoneGraph) -> NDArray[np.bool_]:

@@ -35,6 +35,7 @@ U = np.uint64  # an unsigned index needs no test for wrapping around
 LANES = U(BLOCK)
 DEAD_PAIR = np.full(2, IMPOSSIBLE).view(np.uint64)[0]  # two scores are compared at once, as bits
 LOW_HALF = (1 << 32) - 1  # of a queue's item is an index; the high half is the depth
+WIDE = -64.0  # a floor that is too low to be the histogram's end
 inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
@@ -174,9 +175,11 @@ def _enter(
 ) -> tuple[int, Score, bool]:  # fmt: skip
     """Enter the chains that leave the arrivals, in the frame of rows ``begin:top``.
 
-    An entry that is already below ``floor`` wakes nothing. Returns the top, the best and whether any was.
+    An entry that is already below ``floor`` wakes nothing. Returns the top, the best, and whether any was.
     """
-    arrivals, margins, pruned = scratch.arrivals, graph.margins, False
+    arrivals, margins, chosen = scratch.arrivals, graph.margins, scratch.chosen
+    lowest = best + floor - np.float32(1e-3)  # a little lower, so that rounding decides nothing here
+    count = possible = 0  # which entries are chosen is hard to predict, so no branch asks
     leader = arrivals[0]
     for a in range(arrived if len(margins) else 0):
         leader = arrivals[U(a)] if arrivals[U(a)].score > leader.score else leader
@@ -187,11 +190,12 @@ def _enter(
         for e in range(graph.junctions[junction].first, graph.junctions[junction + U(1)].first):
             entry = graph.entries[U(e)]
             score = before + entry.weight + heard[entry.unit]
-            if score - best >= floor:
-                top, best = _offer(store, scratch, begin, top, U(entry.to), score), _larger(best, score)
-            else:
-                pruned |= score > IMPOSSIBLE
-    return top, best, pruned
+            chosen[U(count)].to, chosen[U(count)].weight = entry.to, score
+            count, possible = count + (score > lowest), possible + (score > IMPOSSIBLE)
+    for k in range(count):
+        state, score = U(chosen[U(k)].to), chosen[U(k)].weight
+        top, best = _offer(store, scratch, begin, top, state, score), _larger(best, score)
+    return top, best, count < possible
 
 
 @inline
@@ -219,16 +223,15 @@ def _floor(live: Array, best: Score, floor: Score, max_active: int, histogram: A
         count += (score >= floor) & (score > IMPOSSIBLE)
     if count <= max_active:
         return floor
-    for k in range(len(live)):
+    for k in range(len(live) if floor < WIDE else 0):
         score = live[U(k)] - best
         lowest = score if (score >= floor) & (score > IMPOSSIBLE) & (score < lowest) else lowest
-    width = lowest / BINS - 1e-6
-    for k in range(BINS):
+    width = (lowest if floor < WIDE else floor) / BINS - 1e-6
+    scale = np.float32(1 / width)
+    for k in range(len(histogram)):
         histogram[k] = 0
-    for k in range(len(live)):
-        score = live[U(k)] - best
-        if score >= lowest:
-            histogram[U(score / width) % U(BINS)] += 1
+    for k in range(len(live)):  # states past the last bin go to spare ones, as a branch would be slower
+        histogram[np.uint32(min((live[U(k)] - best) * scale, np.float32(BINS + k % BLOCK)))] += 1
     kept, count = 1, histogram[0]
     while kept < BINS and count + histogram[kept] <= max_active:
         count += histogram[kept]

@@ -13,12 +13,12 @@ from .paths import StatePath, path_arrays
 
 
 class _Stretch(NamedTuple):
-    """The arcs of a path from frame ``start`` on, latest first, and all its words so far."""
+    """The arcs of a path from frame ``start`` on, latest first. ``words`` counts those before it too."""
 
     before: "_Stretch | None"
     start: int
     arcs: np.ndarray
-    words: tuple[int, ...]
+    words: int
 
 
 class Partial:
@@ -39,6 +39,9 @@ class Partial:
             if older[0] >= start:
                 kept = _extend(kept.before, kept.start, kept.arcs[older.index(start - 1) :])
         self._stretch: _Stretch = _extend(kept, start, arcs[1:])
+        self._ended: tuple[int, ...] = before._ended[: kept.words] if before and kept else ()
+        if len(self._ended) < self._stretch.words:
+            self._ended += tuple([word for word in reversed(arcs["word"].tolist()) if word != NONE])
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.path, self.final))
@@ -75,7 +78,7 @@ class Partial:
 
     @property
     def _said(self) -> tuple[int, ...]:
-        return (*self._stretch.words, self._word) if self._ends_word else self._stretch.words
+        return (*self._ended, self._word) if self._ends_word else self._ended
 
     @cached_property
     def _prospects(self) -> tuple[bool, bool]:
@@ -87,9 +90,8 @@ class Partial:
 
 
 def _extend(before: _Stretch | None, start: int, arcs: np.ndarray) -> _Stretch:
-    words = before.words if before else ()
-    new = [word for word in reversed(arcs["word"].tolist()) if word != NONE]
-    return _Stretch(before, start, arcs, (*words, *new) if new else words)
+    words = len(arcs) - arcs["word"].tolist().count(NONE)
+    return _Stretch(before, start, arcs, words + (before.words if before else 0))
 
 
 def _all_arcs(stretch: _Stretch | None, word: int) -> np.ndarray:

@@ -106,6 +106,7 @@ class Scratch(NamedTuple):
     arrival_of: np.ndarray  # by junction
     wanted_of: np.ndarray  # by key
     arrivals: np.ndarray  # ARRIVAL
+    chosen: np.ndarray  # LINK to the state of each entry that is taken, with its score
     moves: np.ndarray  # MOVE: those into junctions, and after room for them, those into one other head
     wanted: np.ndarray  # WANTED in three parts: states at even frames, states at odd frames, and junctions
     queue: np.ndarray  # a heap of junctions by depth
@@ -120,10 +121,11 @@ class Scratch(NamedTuple):
             arrival_of=np.empty(junctions, np.uint32),
             wanted_of=np.empty(states + junctions, np.uint32),
             arrivals=np.empty(junctions, ARRIVAL),
+            chosen=np.empty(len(graph.entries) + 1, LINK),
             moves=np.empty(len(graph.exits) + len(graph.jumps) + len(graph.entries) + junctions + 2, MOVE),
             wanted=np.empty(2 * states + junctions + 2, WANTED),
             queue=np.empty(junctions, np.int64),
-            histogram=np.empty(BINS, np.uint32),
+            histogram=np.empty(BINS + BLOCK, np.uint32),
             tally=np.empty(1, TALLY),
         )
 
