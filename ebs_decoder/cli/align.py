@@ -49,7 +49,7 @@ def align(
     inputs, is_corpus = _inputs(audio, transcript or [])
     if to.output_dir and not to.format:
         to = replace(to, format=o.Format.textgrid)
-    request = AlignRequest(decoding.load(vocabulary), channel=channel, stress=stress)
+    request = AlignRequest.of(decoding.load(vocabulary), inputs, channel, stress)
     read = [*arguments, *vocabulary.files, decoding.model, *(file for one in inputs for file in one.files)]
     style = AlignStyle.of(to, channel)
     if len(inputs) > 1 and style.format == o.Format.text and not to.output_dir:

@@ -109,8 +109,8 @@ def _feature_names(evidence: Evidence) -> tuple[str, ...]:
 
 
 def _frames(result: Result, evidence: Evidence) -> Iterator[str]:
-    units = evidence.hierarchy.units if evidence.hierarchy else None
-    units = units or [f"unit_{column}" for column in range(len(evidence.shift))]
+    tree = evidence.hierarchy
+    units = tree.units if tree else [f"unit_{column}" for column in range(len(evidence.shift))]
     yield _lines([("audio", "start", "end", *map(_as_text, units))])
     # One format for a whole row is several times as fast as the csv module.
     layout = (

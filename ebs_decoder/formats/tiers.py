@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import OptionError
@@ -53,6 +54,7 @@ def spotted_words(result: SpotResult) -> list[Interval]:
     return sorted(words, key=lambda word: word.start)
 
 
+@lru_cache(maxsize=1 << 15)
 def seconds(time: float) -> str:
     """Never with an exponent, which Praat's readers refuse."""
     whole, _, fraction = f"{time:.9f}".partition(".")

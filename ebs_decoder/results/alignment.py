@@ -1,17 +1,16 @@
 """A transcript on a recording's clock, with the places where the two differ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..grammar.lexicon import Guess, Lexicon
+from ..graphs.phone_graph import NONE
 from ..lattice import Lattice
 from ..phonetics import CLASSES, GARBAGE
-from ..search import Span
 from .evidence import Evidence
 from .explanation import Explanation
 from .hypotheses import Hypothesis, Segment
@@ -56,6 +55,7 @@ class Retimed(Evidence):
 class Alignment(Hypothesis):
     """One speaker's words. ``text`` and ``words`` hold those that were found."""
 
+    _evidence: Retimed = field(repr=False)
     speaker: str | None
     mismatches: tuple[Mismatch, ...]
     _stress: Lexicon | None = field(repr=False)
@@ -63,27 +63,31 @@ class Alignment(Hypothesis):
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
         """Broad classes, with equal neighbours merged. Where any sound may stand, there are none."""
-        pieces, spans = self.path.pieces, []
-        labels = np.where(pieces["phone"] == self.path.symbols.phones.index(GARBAGE), -1, pieces["label"])
-        starts, ends, place = pieces["start"].tolist(), pieces["end"].tolist(), 0
-        for label, run in groupby(labels.tolist()):
-            first, place = place, place + len(list(run))
-            if label >= 0:
-                spans.append(Span(CLASSES[label], starts[first], ends[place - 1]))
-        return tuple([segment for segment in self._timed(spans) if segment.end > segment.start])
+        pieces = self.path.pieces
+        labels = np.where(pieces["phone"] == self.path.symbols.phones.index(GARBAGE), NONE, pieces["label"])
+        return self._runs(np.flatnonzero(np.diff(labels, prepend=NONE - 1)), labels, CLASSES)
 
     @cached_property
     def phones(self) -> tuple[Segment, ...]:
-        spans = self.path.phone_spans()
+        pieces = self.path.pieces
+        phones = list(self._runs(np.flatnonzero(pieces["first"]), pieces["phone"], self.path.symbols.phones))
         if self._stress is not None:
-            starts = np.array([span.start for span in spans])
-            for word, _, start, end in self.path.word_spans():
-                first, stop = starts.searchsorted([start, end])
-                marked = self._stress.stressed(word, [span.label for span in spans[first:stop]])
-                spans[first:stop] = [
-                    span._replace(label=label) for span, label in zip(spans[first:stop], marked, strict=True)
+            starts = np.array([phone.start for phone in phones])
+            for word in self.words:
+                own = slice(*starts.searchsorted([word.start, word.end]))
+                marked = self._stress.stressed(word.word, [phone.label for phone in phones[own]])
+                phones[own] = [
+                    phone._replace(label=label) for phone, label in zip(phones[own], marked, strict=True)
                 ]
-        return self._timed(spans)
+        return tuple(phones)
+
+    def _runs(self, firsts: np.ndarray, labels: np.ndarray, names: tuple[str, ...]) -> tuple[Segment, ...]:
+        """A segment from each of the pieces ``firsts`` to the next, if it has a label and takes any time."""
+        times = self._evidence.times[np.append(self.path.pieces["start"][firsts], -1)].tolist()
+        runs = zip(labels[firsts].tolist(), times, times[1:], strict=False)
+        return tuple(
+            [Segment(names[label], start, end) for label, start, end in runs if label != NONE and end > start]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         found = self.mismatches
@@ -109,6 +113,15 @@ class AlignResult(DecodeResult):
         """Of all speakers, in time order."""
         found = (mismatch for hypothesis in self.hypotheses for mismatch in hypothesis.mismatches)
         return tuple(sorted(found, key=lambda mismatch: (mismatch.start, mismatch.end)))
+
+    def beside(self, other: "AlignResult") -> "AlignResult":
+        """With the speakers of another channel too."""
+        times = [time for time in (self.start, self.end, other.start, other.end) if time is not None]
+        return replace(
+            self, hypotheses=self.hypotheses + other.hypotheses, fit=min(self.fit, other.fit),
+            guesses=tuple(dict.fromkeys(self.guesses + other.guesses)),
+            start=min(times, default=None), end=max(times, default=None),
+        )  # fmt: skip
 
     @cached_property
     def _decoded(self) -> DecodeResult:

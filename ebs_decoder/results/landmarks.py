@@ -45,7 +45,8 @@ def find_landmarks(path: StatePath, evidence: Evidence) -> tuple[Landmark, ...]:
 
 def landmark_times(path: StatePath, evidence: Evidence) -> list[tuple[str, float]]:
     """The kinds and times of `find_landmarks`, for a fraction of the work."""
-    return [(kind, evidence.time(position)) for kind, position, _, _ in _events(path, evidence)]
+    time = evidence.time
+    return [(kind, time(position)) for kind, position, _, _ in _events(path, evidence)]
 
 
 def _events(path: StatePath, evidence: Evidence) -> Iterator[_Event]:

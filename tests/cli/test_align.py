@@ -9,7 +9,7 @@ import soundfile
 from praatio import textgrid
 
 SENTENCE = "the small boat drifted past the old stone bridge"
-ROUGH = "4 1 5 9 2, as she always says. Six."
+ROUGH = "4 1 5 9 2, she keeps such fish. Six."
 
 
 def test_align_lists_words_phones_and_classes(ebs, examples):
@@ -56,16 +56,16 @@ def test_mismatches_are_named_and_marked_in_every_format(ebs, rough):
     (found,) = run.records[0]["hypotheses"]
     ((start, end),) = [gap.values() for gap in found["untranscribed"]]
     assert (run.code, found["text"]) == (0, "four one five nine two six")
-    assert [gap["text"] for gap in found["unspoken"]] == ["as she always says."]
+    assert [gap["text"] for gap in found["unspoken"]] == ["she keeps such fish."]
     assert f"rough.wav: untranscribed speech from {start:.2f} to {end:.2f} s" in run.err
     assert "4 unspoken words not found at " in run.err
 
     assert f"untranscribed\t{start:.3f}\t{end:.3f}" in (text := ebs("align", rough, ROUGH).out)
-    assert "\tas she always says.\n" in text
+    assert "\tshe keeps such fish.\n" in text
     comments = [
         line.split()[-1] for line in ebs("align", rough, ROUGH, "-f", "ctm").out.splitlines() if ";;" in line
     ]
-    assert comments == ["unspoken:as_she_always_says.", "untranscribed"]
+    assert comments == ["unspoken:she_keeps_such_fish.", "untranscribed"]
     for tier in ("words", "phones", "classes", "landmarks"):
         rows = table(ebs("align", rough, ROUGH, "-f", "csv", "--tier", tier).out)
         marks = [
@@ -74,7 +74,7 @@ def test_mismatches_are_named_and_marked_in_every_format(ebs, rough):
         assert marks == [("unspoken", start), ("untranscribed", start)]
     ebs("align", rough, ROUGH, "-o", "a.TextGrid")
     grid = tiers("a.TextGrid")
-    assert (grid["untranscribed"][0][:2], labels(grid["unspoken"])) == ((start, end), "as she always says.")
+    assert (grid["untranscribed"][0][:2], labels(grid["unspoken"])) == ((start, end), "she keeps such fish.")
 
 
 def write_textgrid(path, end, **speakers):
@@ -87,19 +87,19 @@ def write_textgrid(path, end, **speakers):
 @pytest.fixture
 def corpus(tmp_path, examples, clip, rough):
     """As the Montreal Forced Aligner takes it."""
-    for speaker in ("ann", "bo"):
+    for speaker in ("s1", "s2"):
         (tmp_path / "corpus" / speaker).mkdir(parents=True)
-    ann, bo = tmp_path / "corpus/ann", tmp_path / "corpus/bo"
-    shutil.copy(examples / "seven.wav", ann / "a.1.wav")
-    (ann / "a.1.LAB").write_text("SEVVIN\n")
-    shutil.copy(tmp_path / rough, ann / "b.wav")
-    (ann / "b.txt").write_text(ROUGH)
+    s1, s2 = tmp_path / "corpus/s1", tmp_path / "corpus/s2"
+    shutil.copy(examples / "seven.wav", s1 / "a.1.wav")
+    (s1 / "a.1.LAB").write_text("SEVVIN\n")
+    shutil.copy(tmp_path / rough, s1 / "b.wav")
+    (s1 / "b.txt").write_text(ROUGH)
     samples = np.concatenate([clip("sentence"), clip("six"), clip("banana")])
     a, b = np.cumsum([len(clip("sentence")), len(clip("six"))]) / 16000
-    soundfile.write(bo / "talk.wav", samples, 16000)
+    soundfile.write(s2 / "talk.wav", samples, 16000)
     write_textgrid(
-        bo / "talk.TextGrid", len(samples) / 16000,
-        Ann=[(a, b, "6")], Bo=[(0, a, SENTENCE)], notes=[(0, 1, "a door slams")],
+        s2 / "talk.TextGrid", len(samples) / 16000,
+        A=[(a, b, "6")], B=[(0, a, SENTENCE)], notes=[(0, 1, "a door slams")],
     )  # fmt: skip
     return tmp_path / "corpus"
 
@@ -113,8 +113,8 @@ def test_a_folder_is_aligned_and_ranked(ebs, corpus):
         "talk.TextGrid",
     ]
     talk = tiers("out/talk.TextGrid")
-    assert (labels(talk["Ann - words"]), labels(talk["Bo - words"]), len(talk)) == ("six", SENTENCE, 8)
-    assert talk["Ann - words"][0].start > talk["Bo - words"][-1].end
+    assert (labels(talk["A - words"]), labels(talk["B - words"]), len(talk)) == ("six", SENTENCE, 8)
+    assert talk["A - words"][0].start > talk["B - words"][-1].end
     fits, guesses = (part.splitlines()[1:] for part in run.out.split("\n\n"))
     assert [line.split()[0] for line in fits] == sorted(line.split()[0] for line in fits)
     assert (fits[0].split()[1:3], Path(fits[0].split()[-1]).name, len(fits)) == (["6", "4"], "b.wav", 3)
@@ -128,13 +128,13 @@ def test_jobs_give_the_same_files(ebs, corpus):
     )
     assert one == two
     rows = table(one.out)
-    assert {row["speaker"] for row in rows} == {"", "Ann", "Bo"}
-    assert [row["phone"] for row in rows if row["speaker"] == "Ann" and row["word"]] == ["S", "IH1", "K", "S"]
+    assert {row["speaker"] for row in rows} == {"", "A", "B"}
+    assert [row["phone"] for row in rows if row["speaker"] == "A" and row["word"]] == ["S", "IH1", "K", "S"]
 
 
 @pytest.mark.parametrize(
     "options",
-    [["--output-dir", "corpus/bo"], ["--output-dir", "corpus/ann", "-f", "text"], ["-o", "corpus/ann/b.txt"]],
+    [["--output-dir", "corpus/s2"], ["--output-dir", "corpus/s1", "-f", "text"], ["-o", "corpus/s1/b.txt"]],
 )
 def test_no_transcript_is_overwritten(ebs, corpus, options):
     before = {path: path.read_bytes() for path in corpus.rglob("*.*")}
@@ -144,9 +144,9 @@ def test_no_transcript_is_overwritten(ebs, corpus, options):
 
 
 def test_results_may_lie_beside_their_transcripts(ebs, corpus):
-    first = ebs("align", "corpus/ann", "--output-dir", "corpus/ann")
+    first = ebs("align", "corpus/s1", "--output-dir", "corpus/s1")
     assert first.code == 0
-    assert ebs("align", "corpus/ann", "--output-dir", "corpus/ann") == first
+    assert ebs("align", "corpus/s1", "--output-dir", "corpus/s1") == first
 
 
 def test_bad_recordings_cost_no_others(ebs, corpus, seven):
@@ -178,3 +178,23 @@ def test_a_recording_finds_the_transcript_beside_it(ebs, seven):
     assert "no transcript" in ebs("align", "a.wav").err
     Path("a.txt").write_text("0 14000 Seven.\n")  # as TIMIT writes it
     assert ebs("align", "a.wav") == ebs("align", "a.wav", "seven")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_party_of_a_call_is_aligned_on_its_own_channel(ebs, clip, order):
+    talker, caller = clip("sentence"), np.pad(clip("digit-string"), (8000, 0))
+    caller = np.pad(caller, (0, len(talker) - len(caller)))
+    soundfile.write("call.wav", np.stack([talker, caller][::order], axis=1), 16000)
+    end = len(talker) / 16000
+    write_textgrid("call.TextGrid", end, A=[(0, end, SENTENCE)], B=[(0.5, end, "4 1 5 9 2")])
+    (result,) = ebs("align", "call.wav", "-f", "json").records
+    assert [(each["speaker"], each["text"]) for each in result["hypotheses"]] == [
+        ("A", SENTENCE),
+        ("B", "four one five nine two"),
+    ]
+
+
+def test_an_unknown_word_can_be_refused(ebs, corpus):
+    run = ebs("align", "corpus", "--output-dir", "out", "--no-guess")
+    assert (run.code, len(list(Path("out").iterdir()))) == (1, 2)
+    assert "unknown word 'sevvin'" in run.err

@@ -142,17 +142,17 @@ def test_tiers_agree_with_each_other(clip, model):
 def test_speakers_are_aligned_within_their_turns(decoder, joined):
     samples, (a, b, c, d) = joined("seven", "sentence", "six")
     turns = [
-        Turn("six", c, d, "Ann"),
-        Turn(SENTENCE, b, c, "Bo"),
-        Turn("7", a, b, "Ann"),
-        Turn("no", 90, 91, "Bo"),
+        Turn("six", c, d, "A"),
+        Turn(SENTENCE, b, c, "B"),
+        Turn("7", a, b, "A"),
+        Turn("no", 90, 91, "B"),
     ]
-    ann, bo = decoder.align(samples, turns, RATE).hypotheses
-    assert [(each.speaker, each.text) for each in (ann, bo)] == [("Ann", "seven six"), ("Bo", SENTENCE)]
-    assert [word.start for word in (*ann.words, bo.words[0])] == pytest.approx(
+    s1, s2 = decoder.align(samples, turns, RATE).hypotheses
+    assert [(each.speaker, each.text) for each in (s1, s2)] == [("A", "seven six"), ("B", SENTENCE)]
+    assert [word.start for word in (*s1.words, s2.words[0])] == pytest.approx(
         [0.2, c + 0.2, b + 0.2], abs=0.06
     )
-    assert (ann.mismatches, [each.text for each in bo.mismatches]) == ((), ["no"])
+    assert (s1.mismatches, [each.text for each in s2.mismatches]) == ((), ["no"])
     with pytest.raises(OptionError, match="overlap"):
         decoder.align(samples, [Turn("seven", 0, 2), Turn("six", 1, 3)], RATE)
 

@@ -2,6 +2,6 @@
 
 from .aligner import align
 from .boundaries import BandLevels
-from .transcript import Text, Transcript
+from .transcript import Text, Transcript, guess_for_all
 
-__all__ = ["BandLevels", "Text", "Transcript", "align"]
+__all__ = ["BandLevels", "Text", "Transcript", "align", "guess_for_all"]

@@ -30,7 +30,8 @@ _INTO_SPEECH, _INTO_PAUSE = 30, 10  # where the edge of speech is looked for
 class BandLevels:
     """Takes 16 kHz samples in blocks, and keeps their compressed energy in four bands, every 5 ms."""
 
-    _TAPER = np.hanning(_WINDOW + 2)[1:-1].astype(np.float32)
+    # So short a Fourier transform is faster as a matrix product.
+    _TRANSFORM = np.fft.rfft(np.diag(np.hanning(_WINDOW + 2)[1:-1])).astype(np.complex64).view(np.float32)
     _HERTZ = np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE).repeat(2)  # of the real and imaginary parts
     _BANDS = (np.digitize(_HERTZ, _BAND_EDGES_HZ)[:, None] == np.arange(1, 5)).astype(np.float32)
 
@@ -44,7 +45,7 @@ class BandLevels:
         count = max((len(samples) - _WINDOW) // _HOP + 1, 0)
         self._rest = samples[count * _HOP :]
         windows = np.ndarray((count, _WINDOW), np.float32, samples, strides=(4 * _HOP, 4))
-        parts = np.fft.rfft(windows * self._TAPER, norm="forward").view(np.float32)
+        parts = np.ascontiguousarray(windows) @ self._TRANSFORM
         self._blocks.append((np.square(parts, out=parts) @ self._BANDS) ** np.float32(_COMPRESSION))
         return block
 
@@ -59,7 +60,7 @@ def frame_times(pieces: np.ndarray, units: np.ndarray, evidence: Evidence, level
     frames = np.append(pieces["start"], pieces["end"][-1])
     places = _crossings(pieces, units, evidence, frames) * (step / _STEP_SECONDS)
     _refine(places, pieces, levels)
-    bounds = (places * _STEP_SECONDS).round(4)
+    bounds = (places * _STEP_SECONDS).round(3)
     piece = np.arange(len(pieces)).repeat(np.diff(frames))
     times = np.append(np.clip(np.arange(frames[0], frames[-1]) * step, bounds[piece], bounds[piece + 1]), 0)
     times[frames - frames[0]] = bounds

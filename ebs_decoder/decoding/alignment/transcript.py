@@ -1,15 +1,15 @@
 """A transcript's tokens, and the graphs that the search aligns them with."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...corpus.transcripts import Turn
 from ...errors import GrammarError, OptionError
-from ...grammar.lexicon import Lexicon, LexiconSource
-from ...grammar.lexicon.tokens import split_tokens
+from ...grammar.lexicon import Guess, Lexicon, LexiconSource
+from ...grammar.lexicon.tokens import readings, split_tokens
 from ...grammar.lexicon.vocabulary import look_up
 from ...grammar.notices import GuessWarning, notify
 from ...graphs.phone_graph import NONE, PhoneGraph
@@ -132,6 +132,19 @@ class Transcript:
         table = np.array(arcs, float)
         table[table[:, 1] == end, 1] = size
         return size, table
+
+
+def guess_for_all(texts: Iterable[str], lexicon: Lexicon) -> tuple[Guess, ...]:
+    """Guess a corpus's unknown words at once, which is many times as fast as a transcript at a time."""
+    tokens = {
+        token: None
+        for text in texts
+        # In a text of capitals, they are no sign of an acronym.
+        for token in split_tokens(text.lower() if text.isupper() else text, prose=True)
+    }
+    # What cannot be read is left to fail its own recording.
+    readable = [token for token in tokens if lexicon.guess and readings(token, lexicon, True, unknown=True)]
+    return look_up(dict.fromkeys(readable, _NAME), lexicon, _NAME, prose=True).guesses
 
 
 def _chain(states: list[int], symbols: tuple[str, ...], word: int, weight: float) -> Iterator[_Arc]:

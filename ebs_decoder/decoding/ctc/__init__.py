@@ -6,7 +6,7 @@ import numpy as np
 
 from ...acoustic.model import Tuning
 from ...graphs.phone_graph import PhoneGraph
-from ...search import Graph
+from ...search import Graph, StatePath
 from ..inventory import Inventory
 from .alphabet import Alphabet
 from .respell import in_letters, with_blanks
@@ -25,6 +25,10 @@ class CtcInventory(Inventory):
         return CtcInventory(
             alphabet.topology(), tuple(alphabet.columns), priors, frame_step, _TUNING, alphabet=alphabet
         )
+
+    def has_speech(self, free: StatePath) -> bool:
+        """One frame of any label may be a whole word."""
+        return bool(free.pieces["label"].any())
 
     def build(self, graph: PhoneGraph, word_penalty: float = 0.0) -> Graph:
         if self.alphabet.has_letters and graph.words:
