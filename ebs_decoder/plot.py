@@ -77,7 +77,9 @@ def plot(
     else:
         result, clock = decoder.align(whole, transcript, stress=stress), 0.0
     shown = result.hypotheses if isinstance(result, AlignResult) else result.hypotheses[:1]
-    rows = [("unconstrained", free[0].segments, start, None)]
+    rows: list[tuple[str, Sequence[Segment], float, str | None]] = [
+        ("unconstrained", free[0].segments, start, None)
+    ]
     for each in shown:
         rows.append((tier_name(each, "constrained"), each.segments, clock, None))
         rows.append((tier_name(each, "phones"), each.phones, clock, "#F4F4F4"))

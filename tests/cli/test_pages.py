@@ -7,7 +7,16 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ("../README.md", "cli.md", "batches.md", "python.md", "streams.md", "training.md", "alignment.md", "posteriors.md")
+PAGES = (
+    "../README.md",
+    "cli.md",
+    "batches.md",
+    "python.md",
+    "streams.md",
+    "training.md",
+    "alignment.md",
+    "posteriors.md",
+)
 
 
 def blocks(language):

@@ -19,6 +19,7 @@ from ...phonetics import CLASSES, GARBAGE_WORD, SILENCE, SONORANT_CLASSES
 from ...results import DecodeResult
 from ...results.alignment import Alignment, AlignResult, Mismatch, Retimed
 from ...results.evidence import Evidence
+from ...results.hypotheses import Meaning
 from ...search import NoPathError, StatePath
 from ..confidence import sentence_confidence, word_confidences
 from ..engine import Engine
@@ -147,7 +148,7 @@ class _Aligner:
         confidences, text = word_confidences(path, evidence, self._engine.inventory), " ".join(path.words)
         return Alignment(
             path.score, path, retimed, text, sentence_confidence(confidences), confidences,
-            partial(float, 1), partial(tuple, (text, {})),
+            partial(float, 1), partial(_meaning, text),
             speaker=speaker,
             mismatches=tuple(mismatch for each in turns for mismatch in self._mismatches(each, retimed)),
             _stress=self._transcript.lexicon if self._stress else None,
@@ -191,6 +192,10 @@ class _Aligner:
             np.isin(classes.argmax(axis=1), SONORANT_CLASSES).sum() * self._evidence.frame_step
             >= SHORTEST_WORD_SECONDS
         )
+
+
+def _meaning(text: str) -> Meaning:
+    return text, {}
 
 
 def _joined(legs: list[Leg]) -> Leg:

@@ -42,10 +42,10 @@ def judge(route: Iterable[Leg], legs: Legs, transcript: Transcript, duration: fl
     if share < 0.5 and speech[is_right].sum() < max(whole[2] / 2, _SURE_SECONDS):
         problem = f"only {found:,} of its {len(due):,} word{'s' * (len(due) > 1)} can be found"
         if len(due) * SHORTEST_WORD_SECONDS > duration:
-            problem = f"{duration:.2f} s is too short to say it in"
+            return Fit(score, f"{duration:.2f} s is too short to say it in")
     elif gain.sum() < _LEAST_FOR_ALL * room.sum() - _ALLOWANCE_SECONDS * legs.second:
         problem = "its words match the speech little better than any sounds would"
-    if problem and len(tokens) and not problem.endswith("say it in"):
+    if problem and not is_right.all():
         problem += f'; "{transcript.tokens[tokens[gain.argmin()]]}" fits worst'
     return Fit(score, problem)
 

@@ -161,10 +161,11 @@ def _checked(text: Text) -> list[Turn]:
     """The turns, speaker by speaker and in time order."""
     if isinstance(text, str):
         return [Turn(text)]
-    if not isinstance(text, Sequence) or not all(isinstance(turn, Turn) for turn in text):
+    if not isinstance(text, Sequence) or set(map(type, text)) - {Turn}:
         raise GrammarError(f"a transcript is one string or a list of Turn, not this {type(text).__name__}")
-    speakers = list(dict.fromkeys(turn.speaker for turn in text))
-    turns = sorted(text, key=lambda turn: (speakers.index(turn.speaker), turn.start))
+    turns: list[Turn] = list(text)
+    speakers = list(dict.fromkeys(turn.speaker for turn in turns))
+    turns.sort(key=lambda turn: (speakers.index(turn.speaker), turn.start))
     for before, turn in zip([None, *turns], turns, strict=False):
         if not 0 <= turn.start < turn.end or math.isinf(turn.start):
             raise OptionError(f"a turn cannot run from {turn.start:g} s to {turn.end:g} s")

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import replace
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,5 +131,7 @@ def _graph(like: PhoneGraph, arcs: list[_Arc], final: np.ndarray) -> PhoneGraph:
     symbols = tuple(symbol for symbol in dict.fromkeys(columns["symbol"]) if symbol is not None)
     numbers = {None: NONE} | {symbol: number for number, symbol in enumerate(symbols)}
     columns["symbol"] = tuple(map(numbers.__getitem__, columns["symbol"]))
-    arrays = {name: np.array(values, getattr(like, name).dtype) for name, values in columns.items()}
+    arrays: dict[str, Any] = {
+        name: np.array(values, getattr(like, name).dtype) for name, values in columns.items()
+    }
     return replace(like, symbols=symbols, final=final, **arrays)
