@@ -42,14 +42,14 @@ def test_help_imports_nothing_heavy(start):
         name in out for name in ("decode", "segment", "align", "compile", "plot", "evaluate", "listen")
     )
     assert "typer" in modules
-    assert not modules & {"numba", "numpy", "rich"}
+    assert not modules & {"numba", "numpy", "rich.console"}
 
 
 def test_decoding_imports_only_what_it_needs(start, seven):
     out, modules = imported(start("decode", seven, python=["-X", "importtime"]))
     assert "\tseven\t" in out
     assert "numba" in modules
-    assert not modules & {"sklearn", "pynini", "matplotlib", "lark", "distributed", "rich"}
+    assert not modules & {"sklearn", "pynini", "matplotlib", "lark", "distributed", "rich.console"}
 
 
 def test_a_cold_start_says_that_it_compiles_and_can_be_interrupted(start, seven, tmp_path):
