@@ -40,16 +40,14 @@ class Choices:
         return (self._cached if len(words) <= _LONGEST_CACHED else self._count)(words)
 
     def accepts(self, words: tuple[str, ...]) -> bool:
-        states = self._start
-        for word in words:
-            states = self._step(states, word)
-        return self._is_final(states)
+        return self._leads_on(self._start, words, to_the_end=True)
 
     def _count(self, words: tuple[str, ...]) -> Floats:
         counts, states = [], self._start
+        reach = len(words) if len(words) <= _LONGEST_CACHED else _LOOK_AHEAD
         for i, word in enumerate(words):
             targets, shares = self._following(states)
-            ahead, is_all = words[i + 1 : i + 1 + _LOOK_AHEAD], i + 1 + _LOOK_AHEAD >= len(words)
+            ahead, is_all = words[i + 1 : i + 1 + reach], i + 1 + reach >= len(words)
             fitting = sum(share for target, share in shares.items() if self._leads_on(target, ahead, is_all))
             is_optional = len(words) > 1 and self._leads_on(states, ahead, is_all)
             counts.append((math.log(len(targets) or 1), math.log(fitting or 1), is_optional))
@@ -58,8 +56,9 @@ class Choices:
 
     def _leads_on(self, states: States, words: tuple[str, ...], to_the_end: bool) -> bool:
         for word in words:
-            states = self._step(states, word)
-        return self._is_final(states) if to_the_end else bool(states)
+            if not (states := self._step(states, word)):
+                return False
+        return not to_the_end or self._is_final(states)
 
     def _is_final(self, states: States) -> bool:
         return any(self._graph.final[state] > -math.inf for state in states)

@@ -1,7 +1,7 @@
 """The probability that a word or phrase was said.
 
-A small network, fitted with the model, turns the measures into log odds. Where they leave doubt, common
-English words are searched over the same stretch, and a second network also weighs what those gain.
+A small network, fitted with the model, turns the measures into log odds. Where they leave a word in doubt,
+common English words are searched over its stretch, and a second network also weighs what those gain.
 """
 
 import math
@@ -22,7 +22,7 @@ from .measures import MEASURES, Measured, in_classes, measure
 
 RIVAL_MEASURES = ("rivals' gain", "rivals' gain a frame")
 #: The log odds between which a second opinion is asked for.
-DOUBT = {"words": (-4.0, 2.5), "phrases": (-3.0, math.inf)}
+DOUBT = (-4.0, 2.0)
 #: For posteriors that no calibration came with: a bias, and weights for a few of the measures.
 _ROUGH_BIAS = 4.5
 _ROUGH_WEIGHTS = {"phone shortfall": -2.8, "log seconds": 1.0, "log phones": 0.5, "log alternatives": -0.5}
@@ -79,14 +79,10 @@ class Odds:
             return _rough(self.kind, among_classes=True)(measured.values).tolist()
         odds = self._first(measured.values).tolist()
         if rivals and self._second is not None:
-            for i in self.doubtful(odds):
+            for i in [i for i, value in enumerate(odds) if DOUBT[0] < value < DOUBT[1]]:
                 gains = rival_gains(path, evidence, self.inventory, measured.spans[i])
                 odds[i] = float(self._second(np.append(measured.values[i], gains)))
         return odds
-
-    def doubtful(self, odds: Sequence[float]) -> list[int]:
-        low, high = DOUBT[self.kind]
-        return [i for i, value in enumerate(odds) if low < value < high]
 
     @cached_property
     def _has_phones(self) -> bool:

@@ -17,7 +17,7 @@ from ..results.evidence import Evidence
 from ..search import StatePath
 from .inventory import Inventory
 
-_BESIDE = ("near speech", "far speech", "quiet speech", "word")
+_BESIDE = ("near speech", "far speech", "quiet speech", "word", "edge")
 MEASURES = (
     "phone shortfall", "frame shortfall", "worst phone", "vowels", "consonants", "first phone", "last phone",
     "best frames", "worst best frame", "usual shortfall", "unclearness",
@@ -31,7 +31,7 @@ FREEDOM = slice(-3, None)
 #: Speech this near a word may be a part of it that the grammar lacks. Speech farther off is other words.
 NEAR_SECONDS, FAR_SECONDS = 0.08, 0.24
 _PLAIN_SPEECH = 10.0  # a frame whose best sound leads the pause by more is no more speech for that
-_RUSHED_SECONDS = 0.035
+_RUSHED_SECONDS, _EDGE_SECONDS = 0.035, 0.025
 _VOWEL = CLASSES.index("V")
 _BEFORE, _AFTER, _OTHERS = map(MEASURES.index, ("near speech before", "near speech after", "log other words"))
 _NO_LOUDNESS = np.empty(0, np.float32)
@@ -94,6 +94,11 @@ def _measure(
             peak = max(peak, loudness[t])
         _beside(best, pause, loudness, start - 1, -1, start - low, peak, scale, step, row[_BEFORE:])
         _beside(best, pause, loudness, end, 1, high - end, peak, scale, step, row[_AFTER:])
+        if filler == NONE:  # a recording that was trimmed may have lost a weak sound
+            row[_BEFORE + 4], row[_AFTER + 4] = (
+                start * step < _EDGE_SECONDS,
+                (len(heard) - end) * step < _EDGE_SECONDS,
+            )
         if not alone:
             row[_BEFORE + 3] = i > 0 and (start - low) * step < NEAR_SECONDS
             row[_AFTER + 3] = i + 1 < count and (high - end) * step < NEAR_SECONDS

@@ -1,12 +1,14 @@
 """What else a stretch of speech might be: common English words, or the grammar's own in any order."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from ..graphs.phone_graph import NONE, PhoneGraph
+from ..graphs.word_graph import WordGraph
 from ..phonetics import GARBAGE_WORD, SILENCE, SYMBOLS
 
 Spellings = Mapping[str, Iterable[tuple[str, ...]]]
@@ -44,6 +46,17 @@ def spell_out(arcs: Sequence[tuple[int, int, str]], final: Sequence[int], spelli
 def word_loop(spellings: Spellings) -> PhoneGraph:
     """Any number of the words, in any order."""
     return spell_out([(0, 0, word) for word in spellings], [0], spellings)
+
+
+def weighted_as(loop: PhoneGraph, grammar: WordGraph) -> PhoneGraph:
+    """Make each word as rare as it is where the grammar likes it best, beside the other words there."""
+    arcs = grammar.word != NONE
+    source, weight = grammar.source[arcs], grammar.weight[arcs]
+    likeliest, best = np.full(len(grammar.final), -np.inf), np.full(len(grammar.words), -np.inf)
+    np.maximum.at(likeliest, source, weight)
+    np.maximum.at(best, grammar.word[arcs], weight - likeliest[source])
+    by_word = dict(zip(grammar.words, best.tolist(), strict=True))
+    return replace(loop, weight=np.array([*(by_word[word] for word in loop.words), 0], np.float32)[loop.word])
 
 
 @cache

@@ -15,8 +15,8 @@ from ..search import Graph, StatePath
 from .choices import Choices
 from .confidence import DOUBT, Odds, probability
 from .inventory import Inventory, search_scores
-from .measures import FREEDOM, Measured, measure
-from .rivals import own_spellings, word_loop
+from .measures import FREEDOM, MEASURES, Measured, measure
+from .rivals import own_spellings, weighted_as, word_loop
 
 #: Speech with less than this share of the talker's energy, 14 dB down, is somebody else's.
 QUIET = 0.04
@@ -26,8 +26,10 @@ _COURTESY_SECONDS, _COURTESY_SLOPE_SECONDS = 0.8, 0.08
 _SHORTEST_LEFTOVER_SECONDS, _SHORTEST_WORD_SECONDS, _SHORTEST_TALK_SECONDS = 0.05, 0.1, 0.25
 #: The log odds that count against a sentence when its own words, in any order, tell another story.
 _OBJECTION = 3.0
-#: Where this share of the grammar's words could stand, as in a PIN, the other words do not vouch for one.
-_OPEN_SHARE = 0.3
+#: The log odds that count against a first or last word that the sentence could do without.
+_STRAY = 2.0
+#: Where ten words could stand, or this share of the grammar's, the other words do not vouch for one.
+_OPEN_WORDS, _OPEN_SHARE = 9.5, 0.3
 #: People swallow these. Where the grammar leaves them little choice, they are as good as their neighbours.
 _FUNCTION_WORDS = frozenset(["a", "an", "and", "for", "i", "is", "it", "me", "my", "of", "the", "to", "with"])
 _FEW_ALTERNATIVES = math.log(3.5)
@@ -39,7 +41,8 @@ _LEAST_SHARE_OF_LONG = 0.1
 #: So many words, each less likely than this, may be taken for an aside such as "it's".
 _MOST_ASIDES, _SURELY_NOT = 2, 0.04
 _CERTAIN = 30.0
-_HOPELESS = DOUBT["words"][0]
+_ALTERNATIVES, _OPTIONAL = map(MEASURES.index, ("log alternatives", "optional"))
+_HOPELESS = DOUBT[0]
 
 
 class Verdict(NamedTuple):
@@ -69,13 +72,13 @@ class Judge:
         if GARBAGE_WORD in words:
             odds = [_CERTAIN if word == GARBAGE_WORD else o for word, o in zip(words, odds, strict=True)]
         if len(words) > 2 and not _FUNCTION_WORDS.isdisjoint(words):
-            odds = _vouched_for(odds, words, measured.values[:, FREEDOM][:, 1])
+            odds = _vouched_for(odds, words, measured.values[:, _ALTERNATIVES])
         verdict = Verdict(path, [probability(o) for o in odds], 0.0, spans)
         if dictation:
             return verdict._replace(confidence=sum(verdict.words) / len(words))
         if thorough and _is_long(spans, evidence) and (kept := self._good_words(verdict, evidence)):
             return kept
-        weakest = min(odds)
+        weakest = odds[0] if len(odds) == 1 else self._together(odds, measured)
         if thorough and weakest > _HOPELESS:
             weakest = self._objections(weakest, path, evidence, measured)
         return verdict._replace(confidence=probability(weakest))
@@ -109,6 +112,19 @@ class Judge:
             return None
         return ~_within(verdict.spans[~doubtful], len(evidence.scores))
 
+    def _is_open(self, measured: Measured) -> np.ndarray:
+        fewest = min(_OPEN_WORDS, _OPEN_SHARE * len(self._grammar.words))
+        return measured.values[:, _ALTERNATIVES] >= math.log(fewest)
+
+    def _together(self, odds: list[float], measured: Measured) -> float:
+        """The weakest word's odds, or those that all the open words are right, as each may be wrong alone."""
+        against = 1.0
+        for i in np.flatnonzero(self._is_open(measured)).tolist():
+            may_be_stray = i in (0, len(odds) - 1) and measured.values[i, _OPTIONAL]
+            against *= 1 + math.exp(min(_STRAY * bool(may_be_stray) - odds[i], _CERTAIN))
+            against = min(against, math.exp(_CERTAIN))
+        return min(*odds, -math.log(max(against - 1, math.exp(-_CERTAIN))))
+
     def _speech(self, evidence: Evidence) -> np.ndarray:
         scores, inventory = evidence.scores, self._inventory
         return scores[:, inventory.garbage_unit] > scores[:, inventory.pause_unit]
@@ -133,9 +149,10 @@ class Judge:
             odds = min(odds, (allowed - leftover) / _COURTESY_SLOPE_SECONDS)
         elif len(spans) == 1:
             return odds
-        _, alternatives, optional = measured.values[:, FREEDOM].T
-        is_open = alternatives >= math.log(_OPEN_SHARE * len(self._grammar.words))
-        may_be_forced = is_open & (optional == 0) & (alternatives > 0)
+        is_open = self._is_open(measured)
+        may_be_forced = (
+            is_open & (measured.values[:, _OPTIONAL] == 0) & (measured.values[:, _ALTERNATIVES] > 0)
+        )
         if leftover < _SHORTEST_LEFTOVER_SECONDS and not may_be_forced.any():
             return odds
         if odds <= _HOPELESS or self._own_words is None or GARBAGE_WORD in path.words:
@@ -144,7 +161,12 @@ class Judge:
         tuning = self._inventory.tuning
         rival = search_scores(self._own_words, evidence.scores, beam=tuning.beam, lattice_beam=0).best
         theirs = measure(rival, evidence, self._inventory)
-        made_up, missed = _unmatched(spans, theirs.spans[:, 1:3])
+        pairs, made_up, missed = _paired(spans, theirs.spans[:, 1:3])
+        lead = np.append(0, np.cumsum(rival.frame_scores - path.frame_scores))
+        gains = lead[spans[:, 1]] - lead[spans[:, 0]]
+        made_up += [
+            i for i, j in pairs if path.words[i] != rival.words[j] and gains[i] > self._inventory.filler.entry
+        ]
         if may_be_forced[made_up].any():
             odds = min(odds, 0) - _OBJECTION
         floor = _floor(spans, evidence)
@@ -165,7 +187,8 @@ class Judge:
         graph = self._grammar.graph
         if len(graph.words) > _MOST_OWN_WORDS or not (spellings := own_spellings(graph)):
             return None
-        return self._inventory.build(word_loop(spellings), self._inventory.loop_penalty)
+        loop = weighted_as(word_loop(spellings), self._grammar.word_graph)
+        return self._inventory.build(loop, self._inventory.loop_penalty)
 
     def _good_words(self, verdict: Verdict, evidence: Evidence) -> Verdict | None:
         """Without the words that are doubtful or stand amid other speech, if the grammar allows the rest."""
@@ -246,12 +269,14 @@ def _floor(spans: np.ndarray, evidence: Evidence) -> float:
     return QUIET * float(peaks[len(peaks) // 2])
 
 
-def _unmatched(ours: np.ndarray, theirs: np.ndarray) -> tuple[list[int], list[int]]:
-    """Pair two paths' words by their overlap in time, and return those of each that are left."""
+def _paired(ours: np.ndarray, theirs: np.ndarray) -> tuple[list[tuple[int, int]], list[int], list[int]]:
+    """Pair two paths' words by their overlap in time. Returns the pairs, and the words left over in each."""
     overlap = np.minimum(ours[:, 1, None], theirs[:, 1]) - np.maximum(ours[:, 0, None], theirs[:, 0])
+    pairs = []
     left, right = set(range(len(ours))), set(range(len(theirs)))
     for i, j in sorted(np.argwhere(overlap > 0).tolist(), key=lambda pair: -overlap[pair[0], pair[1]]):
         if i in left and j in right:
+            pairs.append((i, j))
             left.remove(i)
             right.remove(j)
-    return sorted(left), sorted(right)
+    return pairs, sorted(left), sorted(right)

@@ -1,7 +1,7 @@
 """Fitting the filler's cost, the confidences and the thresholds, on speakers that the model never saw."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from .recordings import Progress, Recording
 
 #: A sentence is refused below this confidence, unless that would lose more than this share of right words.
-THRESHOLD, _MOST_REFUSED = 0.3, 0.15
+THRESHOLD, _MOST_REFUSED = 0.14, 0.15
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
 _WORDS_BELOW_FILLER = 0.99
 _MOST_SECONDS, _WORDS_FOR_FULL_EFFORT, _FEWEST_WORDS = 3600, 4000, 300
 _FEWEST_OF_EACH_OUTCOME = 300
-_FIRST_LOOK = 0.15  # the effort spent on learning which trials are doubtful
-_HIDDEN_UNITS = 16
+_FIRST_LOOK = 0.08  # the effort spent on learning which trials are doubtful
+_HIDDEN_UNITS, _WEIGHT_DECAY = 16, 30.0
 _STAGE, _STEPS = "Calibrating the confidence", 4
 _PHONES, _SECONDS, _SHORTFALL = map(MEASURES.index, ("log phones", "log seconds", "frame shortfall"))
 
@@ -66,11 +66,11 @@ def calibrate(
     trials = Trials(speech, studio, inventory, lexicon, random)
 
     progress(_STAGE, 1, _STEPS)
-    table = tabulate(trials.words, effort, "words", inventory, seed)
+    table = word_table(trials, effort, inventory, seed)
     progress(_STAGE, 2, _STEPS)
     model = with_words(model, table, seed)
     progress(_STAGE, 3, _STEPS)
-    return with_phrases(model, tabulate(trials.phrases, effort, "phrases", inventory, seed), seed)
+    return with_phrases(model, tabulate(trials.phrases(effort), inventory), seed)
 
 
 def _aligned(
@@ -118,30 +118,23 @@ def _add_up(sums: np.ndarray, path: StatePath, lost: Floats, step: float) -> Non
         np.add.at(sums[2 * row + 1], units, 1)
 
 
-def tabulate(
-    trials: Callable[[float], Iterable[Trial]], effort: float, kind: str, inventory: Inventory, seed: int
-) -> Table:
-    """Rivals are searched only where a first, rough network is in some doubt, and only among phones."""
+def word_table(trials: Trials, effort: float, inventory: Inventory, seed: int) -> Table:
+    """Rivals are searched only among phones, and only where a first, rough network is in some doubt."""
     first = None
     if len(inventory.sounds) > len(CLASSES):
-        glance = _rows(trials(_FIRST_LOOK * effort), None, kind, inventory)
-        first = _fit(glance.values[:, : len(MEASURES)], glance.right, 4, seed)
-    return _rows(trials(effort), first, kind, inventory)
+        glance = tabulate(trials.words(_FIRST_LOOK * effort), inventory)
+        first = _fit(glance.values[:, : len(MEASURES)], glance.right, 2, seed)
+    return tabulate(trials.words(effort), inventory, first)
 
 
-def _rows(trials: Iterable[Trial], first: Network | None, kind: str, inventory: Inventory) -> Table:
-    blocks, right, in_talk, hours = (
-        [np.empty((0, len(MEASURES) + len(RIVAL_MEASURES)), np.float32)],
-        [],
-        [],
-        0.0,
-    )
-    low, high = DOUBT[kind]
+def tabulate(trials: Iterable[Trial], inventory: Inventory, first: Network | None = None) -> Table:
+    blocks = [np.empty((0, len(MEASURES) + len(RIVAL_MEASURES)), np.float32)]
+    right, in_talk, hours = [], [], 0.0
     for trial in trials:
         values, spans = trial.measured
         gains = np.full((len(values), len(RIVAL_MEASURES)), np.nan, np.float32)
         for i, odds in enumerate(first(values).tolist() if first else ()):
-            if low - 1 < odds < high + 1:
+            if DOUBT[0] - 0.5 < odds < DOUBT[1] + 1:
                 gains[i] = rival_gains(trial.path, trial.evidence, inventory, spans[i])
         blocks.append(np.hstack([values, gains]))
         right += trial.right
@@ -179,7 +172,7 @@ def _cascade(table: Table, kind: str, seed: int) -> tuple[dict[str, tuple[float,
     rivalled = ~np.isnan(table.values[:, -1])
     if second := _fit(table.values[rivalled], table.right[rivalled], _HIDDEN_UNITS, seed):
         networks[f"{kind} with rivals"] = second.weights()
-        doubtful = rivalled & (odds > DOUBT[kind][0]) & (odds < DOUBT[kind][1])
+        doubtful = rivalled & (odds > DOUBT[0]) & (odds < DOUBT[1])
         odds[doubtful] = second(table.values[doubtful])
     return networks, odds
 
@@ -191,7 +184,7 @@ def _fit(rows: Floats, right: np.ndarray, units: int, seed: int) -> Network | No
     if min(right.sum(), (~right).sum()) < _FEWEST_OF_EACH_OUTCOME:
         return None
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.01
-    fit = MLPClassifier((units,), solver="lbfgs", alpha=10.0, max_iter=150, random_state=seed)
+    fit = MLPClassifier((units,), solver="lbfgs", alpha=_WEIGHT_DECAY, max_iter=150, random_state=seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         fit.fit((rows - mean) / spread, right)

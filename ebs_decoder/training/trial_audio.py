@@ -1,7 +1,8 @@
 """Audio for calibration: words and phrases cut from sentences, heard through made-up lines and noises."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import soxr
@@ -13,6 +14,7 @@ from ..audio import SAMPLE_RATE
 from ..decoding.inventory import Inventory
 from ..results.evidence import Evidence
 
+Item = TypeVar("Item")
 _LEVEL_FRAME = 512
 _FADE = np.linspace(0, 1, 80, dtype=np.float32)
 
@@ -43,6 +45,32 @@ class Heard(NamedTuple):
     evidence: Evidence
     words: Sequence[Spoken]
 
+    def without_pauses(self) -> "Heard":
+        evidence, start = self.evidence, max(self.words[0].start, 0)
+        frames = slice(
+            round(start / evidence.frame_step), round(self.words[-1].end / evidence.frame_step) + 1
+        )
+        assert evidence.loudness is not None
+        rest = replace(evidence, scores=evidence.scores[frames], loudness=evidence.loudness[frames])
+        return Heard(rest, moved(self.words, -start))
+
+
+def joined(clips: Sequence[Heard]) -> Heard:
+    parts = [clip.evidence for clip in clips]
+    starts = np.cumsum([0, *(len(part.scores) for part in parts)]) * parts[0].frame_step
+    scores = np.concatenate([part.scores for part in parts])
+    loudness = np.concatenate([part.loudness for part in parts if part.loudness is not None])
+    words = [word for clip, start in zip(clips, starts, strict=False) for word in moved(clip.words, start)]
+    return Heard(replace(parts[0], scores=scores, loudness=loudness), words)
+
+
+def text_of(clip: Speech | Heard) -> list[str]:
+    return [spoken.word for spoken in clip.words]
+
+
+def pick(random: np.random.Generator, items: Sequence[Item]) -> Item:
+    return items[random.integers(len(items))]
+
 
 def moved(words: Sequence[Spoken], shift: float, stretch: float = 1.0) -> list[Spoken]:
     return [Spoken(word, start * stretch + shift, end * stretch + shift) for word, start, end in words]
@@ -61,11 +89,11 @@ class Studio:
     def alone(self, speech: Speech) -> Heard:
         """As an answer to a prompt: between pauses or trimmed, and often slower than running speech."""
         random = self._random
-        before, after = random.uniform(0.1, 0.45, 2) * (random.random() < 0.85)
+        before, after = random.uniform(0.1, 0.45, 2) * (random.random() < 0.8)
         samples = np.pad(speech.samples, (round(before * SAMPLE_RATE), round(after * SAMPLE_RATE)))
         words = moved(speech.words, before)
         if not before and words:  # a trimmer takes the weak edges too
-            start = words[0].start + random.uniform(0, 0.05)
+            start = words[0].start + min(random.uniform(0, 0.1), (words[0].end - words[0].start) / 4)
             samples = samples[
                 round(start * SAMPLE_RATE) : round((words[-1].end - random.uniform(0, 0.05)) * SAMPLE_RATE)
             ]
@@ -88,7 +116,7 @@ class Studio:
         samples += self._at(self._stretch_of([self._hiss], len(samples)), -65, -40)
         if random.random() < 0.5:
             samples += self._at(self._stretch_of(self._noises, len(samples)), -30, -5)
-        if random.random() < 0.12:
+        if random.random() < 0.17:
             samples += self._at(self._stretch_of(self._talk, len(samples)), -28, -15)
         if random.random() < 0.3:
             samples = soxr.resample(soxr.resample(samples, 2, 1, "LQ"), 1, 2, "LQ")
@@ -100,7 +128,7 @@ class Studio:
         return Heard(evidence, moved(speech.words, 0, slower / speed))
 
     def _stretch_of(self, sounds: Sequence[Floats], length: int) -> Floats:
-        sound = sounds[self._random.integers(len(sounds))]
+        sound = pick(self._random, sounds)
         start = self._random.integers(max(len(sound) - length, 1))
         return np.resize(sound[start : start + length], length)
 
