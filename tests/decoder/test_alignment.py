@@ -102,7 +102,7 @@ def test_there_must_be_speech(decoder, samples, cause):
         decoder.align(samples, "seven", RATE)
 
 
-@pytest.mark.parametrize("text", ["", " ... ", None, ["seven"]])
+@pytest.mark.parametrize("text", ["", " ... ", "\x1b[32mseven", None, ["seven"]])
 def test_there_must_be_words(decoder, clip, text):
     with pytest.raises(GrammarError, match="transcript"):
         decoder.align(clip("seven"), text, RATE)
@@ -111,6 +111,14 @@ def test_there_must_be_words(decoder, clip, text):
 def test_guessed_words_are_named(decoder, clip):
     with pytest.warns(GuessWarning, match="sevvin"):
         assert [guess.word for guess in decoder.align(clip("seven"), "sevvin", RATE).guesses] == ["sevvin"]
+
+
+def test_a_word_in_another_script_stands_for_any_sound(decoder, joined):
+    samples, _ = joined("seven", "sentence", "six")
+    with pytest.warns(GuessWarning, match="東京"):
+        assert decoder.align(samples, "seven 東京, six", RATE).text == "seven <unk> six"
+    with pytest.raises(GrammarError, match="Latin letters"):
+        decoder.align(samples, "東京 大阪 six", RATE)
 
 
 def test_vowels_can_keep_their_stress(decoder, clip):

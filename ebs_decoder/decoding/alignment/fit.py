@@ -39,7 +39,8 @@ def judge(route: Iterable[Leg], legs: Legs, transcript: Transcript, duration: fl
     score = share * float(np.clip(gain.sum() / whole[1], 0, 1) if due and whole[1] > 0 else 1)
 
     problem = None
-    if share < 0.5 and speech[is_right].sum() < max(whole[2] / 2, _SURE_SECONDS):
+    covered = speech[is_right].sum()
+    if (share <= 0.5 and covered < whole[2] / 2) or (share < 0.5 and covered < _SURE_SECONDS):
         problem = f"only {found:,} of its {len(due):,} word{'s' * (len(due) > 1)} can be found"
         if len(due) * SHORTEST_WORD_SECONDS > duration:
             return Fit(score, f"{duration:.2f} s is too short to say it in")

@@ -58,14 +58,15 @@ class Legs:
         self.any_sound = self.phones.index(GARBAGE)
         self.best = scores[:, inventory.best_unit].astype(np.float32)
         self.is_speech = self.best > scores[:, inventory.pause_unit]
-        self.filler, frame_cost = self._filler()
+        clear = _CLEAR_FILLER_COST * inventory.tuning.acoustic_scale
+        self.filler, frame_cost = self._filler(clear)
         scores[:, inventory.garbage_unit] = self.filler
         self.second = frame_cost / self.frame_step  # the filler's loss over a second of speech
         # Noise blurs every frame, but makes a mistake in the text no likelier.
-        self._toll = max(frame_cost, _CLEAR_FILLER_COST * inventory.tuning.acoustic_scale) / self.frame_step
+        self._toll = max(frame_cost, clear) / self.frame_step
         self._costs = Costs(*(self._toll * cost for cost in _COSTS))
 
-    def _filler(self) -> tuple[np.ndarray, float]:
+    def _filler(self, clear: float) -> tuple[np.ndarray, float]:
         """Its score in each frame, and its mean cost in a frame of speech."""
         sounds, scores = self._inventory.sounds, self._scores
         means = [
@@ -74,6 +75,8 @@ class Legs:
         ]
         costs = _FILLER_DEPTH * (self.best - np.concatenate(means))
         mean = max(float(costs[self.is_speech].mean() if self.is_speech.any() else costs.mean()), 1e-3)
+        trust = max(clear / mean, 1) ** 0.5  # the less the model can hear, the more the text is believed
+        costs, mean = trust * costs, trust * mean
         pause = scores[:, self._inventory.pause_unit].astype(np.float32) - _FILLER_IN_SILENCE * mean
         return np.maximum(self.best - costs, pause), mean
 

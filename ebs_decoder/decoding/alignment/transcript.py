@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from ...corpus.transcripts import Turn
 from ...errors import GrammarError, OptionError
 from ...grammar.lexicon import Guess, Lexicon, LexiconSource
-from ...grammar.lexicon.tokens import readings, split_tokens
-from ...grammar.lexicon.vocabulary import look_up
+from ...grammar.lexicon.tokens import MARKS, readings, split_tokens
+from ...grammar.lexicon.vocabulary import Vocabulary, look_up
 from ...grammar.notices import GuessWarning, notify
 from ...graphs.phone_graph import NONE, PhoneGraph
 from ...phonetics import GARBAGE, GARBAGE_WORD, SILENCE, SYMBOLS
@@ -45,8 +46,7 @@ class Transcript:
         typed = [split_tokens(turn.text, prose=True) for turn in turns]
         if sum(map(len, typed)) > MAX_TOKENS:
             raise GrammarError(f"{_NAME}: it has more than {MAX_TOKENS:,} words; split the recording")
-        places = dict.fromkeys((token for tokens in typed for token in tokens), _NAME)
-        self._readings, self.lexicon, self.guesses = look_up(places, Lexicon(lexicon), _NAME, prose=True)
+        self._readings, self.lexicon, self.guesses = _read(list(chain(*typed)), Lexicon(lexicon))
         self.tokens: list[str] = []
         self.turns: list[tuple[Turn, range]] = []
         for turn, tokens in zip(turns, typed, strict=True):
@@ -134,6 +134,28 @@ class Transcript:
         return size, table
 
 
+def _read(tokens: list[str], lexicon: Lexicon) -> Vocabulary:
+    """A word that cannot even be guessed, such as a name in another script, stands for any sound."""
+    if any("\x1b" in token for token in tokens):
+        raise GrammarError(f"{_NAME}: it holds a terminal's colour codes; save it as plain text")
+    try:
+        return look_up(dict.fromkeys(tokens, _NAME), lexicon, _NAME, prose=True)
+    except GrammarError:
+        readable = _readable(tokens, lexicon)
+        if 2 * len(readable) <= len(tokens):
+            raise
+    found = look_up(dict.fromkeys(readable, _NAME), lexicon, _NAME, prose=True)
+    others = [token for token in dict.fromkeys(tokens) if token not in found.readings]
+    found.readings.update((token, [(GARBAGE_WORD,)]) for token in others)
+    guesses = (Guess(token.strip(MARKS), (("spn", 1.0),)) for token in others)
+    return found._replace(guesses=(*found.guesses, *guesses))
+
+
+def _readable(tokens: Iterable[str], lexicon: Lexicon) -> list[str]:
+    """The tokens that are known or can be guessed; none if guessing is off."""
+    return [token for token in tokens if lexicon.guess and readings(token, lexicon, True, unknown=True)]
+
+
 def guess_for_all(texts: Iterable[str], lexicon: Lexicon) -> tuple[Guess, ...]:
     """Guess a corpus's unknown words at once, which is many times as fast as a transcript at a time."""
     tokens = {
@@ -142,9 +164,7 @@ def guess_for_all(texts: Iterable[str], lexicon: Lexicon) -> tuple[Guess, ...]:
         # In a text of capitals, they are no sign of an acronym.
         for token in split_tokens(text.lower() if text.isupper() else text, prose=True)
     }
-    # What cannot be read is left to fail its own recording.
-    readable = [token for token in tokens if lexicon.guess and readings(token, lexicon, True, unknown=True)]
-    return look_up(dict.fromkeys(readable, _NAME), lexicon, _NAME, prose=True).guesses
+    return look_up(dict.fromkeys(_readable(tokens, lexicon), _NAME), lexicon, _NAME, prose=True).guesses
 
 
 def _chain(states: list[int], symbols: tuple[str, ...], word: int, weight: float) -> Iterator[_Arc]:
