@@ -117,7 +117,8 @@ def test_a_folder_is_aligned_and_ranked(ebs, corpus):
     assert talk["A - words"][0].start > talk["B - words"][-1].end
     fits, guesses = (part.splitlines()[1:] for part in run.out.split("\n\n"))
     assert [line.split()[0] for line in fits] == sorted(line.split()[0] for line in fits)
-    assert (fits[0].split()[1:3], Path(fits[0].split()[-1]).name, len(fits)) == (["6", "4"], "b.wav", 3)
+    counts = {Path(line.split()[-1]).name: line.split()[1:3] for line in fits}
+    assert counts == {"a.1.wav": ["1", "0"], "b.wav": ["6", "4"], "talk.wav": ["10", "0"]}
     assert [line.split()[:3] for line in guesses] == [["1", "sevvin", "S"]]
     assert "sevvin" not in run.err
 

@@ -36,7 +36,7 @@ def test_command(ebs, line):
         pytest.importorskip("matplotlib")
     code, out, err = ebs(*shlex.split(line, comments=True)[1:])
     assert code == 0
-    assert err == "" or " train " in line  # which names its stages
+    assert err == "" or " train " in line or " align examples " in line  # which have notices
     assert out or len(list(Path().iterdir())) > 1
 
 

@@ -6,9 +6,12 @@ import pytest
 
 from ebs_decoder import AlignmentError, Decoder, GrammarError, Lexicon, OptionError, Posteriors
 from ebs_decoder.corpus import Turn
-from ebs_decoder.decoding.alignment import legs
+from ebs_decoder.decoding.alignment import BandLevels, legs
+from ebs_decoder.decoding.alignment.boundaries import frame_times
+from ebs_decoder.decoding.inventory import Inventory
 from ebs_decoder.grammar import GuessWarning
-from ebs_decoder.phonetics import PHONES
+from ebs_decoder.lattice.path import PIECE
+from ebs_decoder.phonetics import CLASSES, PHONES
 
 RATE = 16000
 DIGITS, SENTENCE = "four one five nine two", "the small boat drifted past the old stone bridge"
@@ -126,14 +129,26 @@ def test_vowels_can_keep_their_stress(decoder, clip):
     assert [phone.label for phone in found.phones[1:-1]] == ["B", "AH0", "N", "AE1", "N", "AH0"]
 
 
-def test_the_edges_of_speech_follow_the_sound_between_frames(decoder, clip):
-    """A vowel is switched on and off at known instants."""
-    for on, off in ((0.255, 0.435), (0.27, 0.42)):
-        samples = clip("oh") * ((seconds := np.arange(len(clip("oh"))) / RATE) >= on) * (seconds < off)
-        samples += np.random.default_rng(0).normal(0, 1e-4, len(samples))
-        assert times(Decoder(threshold=0).align(samples, "oh", RATE))[0] == pytest.approx(
-            (on, off), abs=0.006
-        )
+def test_boundaries_follow_the_sound_between_frames(decoder):
+    """A hiss and then a hum, which the path has begin early and end late."""
+    seconds = np.arange(RATE) / RATE
+    noise = np.random.default_rng(0).normal(0, 1, RATE + 1)
+    hiss, hum = 0.05 * np.diff(noise), 0.3 * np.sin(2 * np.pi * 400 * seconds)
+    samples = (
+        np.select([seconds < 0.225, seconds < 0.415, seconds < 0.635], [0, hiss, hum]) + 1e-4 * noise[1:]
+    )
+    bands = BandLevels()
+    for block in np.array_split(samples.astype(np.float32), 7):
+        bands.add(block)
+    pieces = np.zeros(4, PIECE)
+    pieces["start"], pieces["end"] = [0, 20, 40, 70], [20, 40, 70, 100]
+    pieces["label"], pieces["pause"], pieces["first"] = [0, 4, 1, 0], [True, False, False, True], True
+    units = pieces["label"].repeat(pieces["end"] - pieces["start"])
+    evidence = Inventory.of_labels(CLASSES, 0.01).evidence(
+        np.log(np.eye(5)[units] + 0.01), None, 1.0, constrained=True
+    )
+    found = frame_times(pieces, units, evidence, bands.values())[pieces["start"][1:]]
+    assert found == pytest.approx([0.225, 0.415, 0.635], abs=0.006)
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
