@@ -12,8 +12,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from io import BufferedReader
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -69,7 +68,7 @@ def encode(tables: Tables, extras: bool = True) -> Iterator[bytes]:
     )
 
 
-def decode(file: BufferedReader) -> Tables:
+def decode(file: BinaryIO) -> Tables:
     try:
         fst = read_fst(file.read())
     except ValueError as error:

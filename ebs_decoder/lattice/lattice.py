@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from io import BufferedReader, FileIO
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -197,7 +198,7 @@ class Lattice:
     def read(path: StrPath) -> "Lattice":
         """Read an SLF or OpenFst file that ``write`` made, whatever its name."""
         try:
-            with open(path, "rb", buffering=slf.HEAD_BYTES) as file:
+            with BufferedReader(FileIO(path), slf.HEAD_BYTES) as file:
                 tables = fst.decode(file) if fst.is_fst(file.peek()) else slf.decode(file)
             return Lattice(*tables, copy=False)
         except OSError as error:

@@ -66,7 +66,7 @@ def encode(tables: Tables) -> Iterator[str]:
         ])  # fmt: skip
 
 
-def decode(file: BufferedReader) -> Tables:
+def decode(file: "BufferedReader[Any]") -> Tables:
     stamp = _STAMP.search(getincrementaldecoder("utf-8-sig")().decode(file.peek()))
     if not stamp:
         raise LatticeError("not a lattice that ebs-decoder wrote: it has no '# ebs-lattice' line")

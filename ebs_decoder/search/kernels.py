@@ -30,7 +30,9 @@ from .records import (
     Wiring,
 )
 
-Array, Score, Record = np.ndarray, np.float32, Any
+Array = np.ndarray
+Score = np.float32
+Record = Any
 U = np.uint64  # an unsigned index needs no test for wrapping around
 LANES = U(BLOCK)
 DEAD_PAIR = np.full(2, IMPOSSIBLE).view(np.uint64)[0]  # two scores are compared at once, as bits
@@ -383,7 +385,14 @@ def _list(
 
 @inline
 def _set(
-    move: Record, key: int, score: Score, weight: float, word: int, precedence: int, opens: bool, before: int
+    move: Record,
+    key: int,
+    score: Score,
+    weight: Score | int,
+    word: int,
+    precedence: int,
+    opens: bool,
+    before: int,
 ) -> None:
     move.key, move.score, move.weight, move.word = key, score, weight, word
     move.precedence, move.opens, move.before = precedence, opens, before
@@ -461,7 +470,7 @@ def _larger(a: Score, b: Score) -> Score:
 
 
 @inline
-def _push(heap: Array, size: int, item: int) -> int:
+def _push(heap: Array, size: int, item: np.int64) -> int:
     """Add to a heap of ``size`` items, least first. Returns the new size."""
     place = size
     while place and item < heap[U((place - 1) >> 1)]:

@@ -82,7 +82,7 @@ def _join(steps: np.ndarray, names: np.ndarray, work: _Work, beam: float) -> int
     places, ring, progress, mask = work.places, work.ring, work.progress[0], len(work.ring) - 1
     while progress.left:
         stop = progress.left
-        head, first, most = steps[stop - 1].head, stop, 0
+        head, first, most = steps[stop - 1].head, stop, np.int64(0)
         while first and steps[first - 1].head == head:
             first -= 1
             most += np.int64(places[steps[first].tail].stop - places[steps[first].tail].first)

@@ -1,5 +1,6 @@
 """One forward pass, held in bounded memory: recent frames in full, earlier ones as a few arcs."""
 
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -139,7 +140,7 @@ class Window:
         keep = self.keep if self.firm or self.length <= SHORT_FRAMES else ONE_PATH
         self.kept = min(self.kept, keep)
         arcs, nodes, _ = self._harvest(keep, FROM_ALL)
-        self.earlier.append(arcs.copy())
+        self.earlier.append(_kept(arcs))
         self.carried, self.nodes = self.nodes, nodes
         alpha, rows, frames = self.store
         begin, stop = frames["stop"][self.filled - 1 : self.filled + 1].tolist()
@@ -159,7 +160,7 @@ class Window:
         self.carried, self.nodes = first, first + frontier
         for place in reversed(range(len(self.earlier))):
             count, self.nodes = _keep_reached(self.earlier[place], number, self.nodes)
-            self.earlier[place] = self.earlier[place][:count].copy()
+            self.earlier[place] = _kept(self.earlier[place][:count])
         held = sum(map(len, self.earlier))
         self.sweep_at = held + max(held // 4, SWEEP_ARCS)
         if held > MAX_ARCS:
@@ -167,6 +168,15 @@ class Window:
                 f"the search would keep more than {MAX_ARCS:,} arcs; narrow the beams, ask for fewer "
                 "hypotheses or split the recording"
             )
+
+
+def _kept(arcs: np.ndarray) -> np.ndarray:
+    """A copy. A large one has its own pages, which go back to the system as a lattice takes its place."""
+    if arcs.nbytes < 1 << 20:
+        return arcs.copy()
+    kept = np.frombuffer(mmap.mmap(-1, arcs.nbytes, access=mmap.ACCESS_COPY), ARC)
+    kept[:] = arcs
+    return kept
 
 
 @kernel(_nrt=False)
