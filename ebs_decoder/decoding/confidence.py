@@ -22,7 +22,7 @@ from .measures import MEASURES, Measured, in_classes, measure
 
 RIVAL_MEASURES = ("rivals' gain", "rivals' gain a frame")
 #: The log odds between which a second opinion is asked for.
-DOUBT = (-4.0, 2.0)
+DOUBT = (-3.0, 1.0)
 #: For posteriors that no calibration came with: a bias, and weights for a few of the measures.
 _ROUGH_BIAS = 4.5
 _ROUGH_WEIGHTS = {"phone shortfall": -2.8, "log seconds": 1.0, "log phones": 0.5, "log alternatives": -0.5}
@@ -30,8 +30,8 @@ _ROUGH_AMONG_CLASSES = {"phone shortfall": -4.5}
 _ROUGH_FOR_WORDS = {"near speech before": -0.8, "near speech after": -0.7}
 _RIVAL_REACH_SECONDS = 0.15
 #: In the filler's entry costs, which makes it fit any model's scale.
-_RIVAL_BEAM = 2.0
-_RIVAL_STATES = 200
+_RIVAL_BEAM = 1.4
+_RIVAL_STATES = 100
 _LONGEST_RIVALLED_SECONDS = 5.0
 
 

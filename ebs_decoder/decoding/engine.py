@@ -16,7 +16,7 @@ from .inventory import Inventory, search_scores
 from .spotting import LIVE_STRIDE_SECONDS, Phrases, Spotter
 from .verdict import Judge, Verdict
 
-_SURELY_SPEECH = 0.9  # a sentence this confident is not checked for vowels
+_SURELY_SPEECH = 0.5  # a sentence this confident is not checked for vowels
 #: The share of the filler's cost that is left where other speech is expected.
 _CHEAP_FILLER = 0.1
 
@@ -78,7 +78,7 @@ class Engine:
                 audio=name, status="too_short", duration=evidence.duration, start=time(start), end=time(end)
             )
         verdict = self._judge(trellis.best, evidence)
-        if threshold:
+        if threshold and not (verdict.is_plain and verdict.confidence >= threshold):
             trellis, evidence, verdict = self._reconsider(trellis, evidence, verdict)
         status: Status = "ok" if verdict.words and verdict.confidence >= threshold else "no_match"
         if status == "ok":

@@ -13,7 +13,7 @@ from ..phonetics import CLASSES, GARBAGE, GARBAGE_WORD, SILENCE
 from ..results.evidence import Evidence
 from ..search import Graph, StatePath
 from .choices import Choices
-from .confidence import DOUBT, Odds, probability
+from .confidence import Odds, probability
 from .inventory import Inventory, search_scores
 from .measures import FREEDOM, MEASURES, Measured, measure
 from .rivals import own_spellings, weighted_as, word_loop
@@ -40,9 +40,9 @@ _CONTEXT_SECONDS = 1.5
 _LEAST_SHARE_OF_LONG = 0.1
 #: So many words, each less likely than this, may be taken for an aside such as "it's".
 _MOST_ASIDES, _SURELY_NOT = 2, 0.04
-_CERTAIN = 30.0
+_SURELY_SO, _CERTAIN = 0.9, 30.0
 _ALTERNATIVES, _OPTIONAL = map(MEASURES.index, ("log alternatives", "optional"))
-_HOPELESS = DOUBT[0]
+_HOPELESS = -5.0  # log odds below which no objection is looked for
 
 
 class Verdict(NamedTuple):
@@ -50,6 +50,7 @@ class Verdict(NamedTuple):
     words: list[float]  # confidences
     confidence: float
     spans: np.ndarray  # (words, 2) frames
+    is_plain: bool = False  # one word, and no other speech
 
 
 class Judge:
@@ -73,6 +74,8 @@ class Judge:
             odds = [_CERTAIN if word == GARBAGE_WORD else o for word, o in zip(words, odds, strict=True)]
         if len(words) > 2 and not _FUNCTION_WORDS.isdisjoint(words):
             odds = _vouched_for(odds, words, measured.values[:, _ALTERNATIVES])
+        if len(words) == 1 and self._is_alone(spans, evidence):
+            return Verdict(path, [probability(odds[0])], probability(odds[0]), spans, is_plain=True)
         verdict = Verdict(path, [probability(o) for o in odds], 0.0, spans)
         if dictation:
             return verdict._replace(confidence=sum(verdict.words) / len(words))
@@ -91,13 +94,13 @@ class Judge:
         speech = self._speech(evidence)
         level = evidence.loudness * speech
         floor = QUIET * level.max()
-        is_loud = [level[start:end].max() >= floor for start, end in spans.tolist()]
+        # A word's edges may hold the start or the echo of a louder one.
+        is_loud = [level[a + (b - a) // 5 : b - (b - a) // 5].max() >= floor for a, b in spans.tolist()]
         if all(is_loud) or _is_long(spans, evidence):
             return None
-        # A likely word that runs on from a loud one is the talker's own, however soft.
+        # A sure word that runs on from a loud one is the talker's own, however soft.
         run = np.cumsum(np.append(0, (spans[1:, 0] - spans[:-1, 1]) * step > _SYLLABLE_SECONDS))
-        is_likely = np.array(verdict.words) >= self._inventory.tuning.threshold
-        is_own = is_loud | (is_likely & np.isin(run, run[is_loud]))
+        is_own = is_loud | ((np.array(verdict.words) >= _SURELY_SO) & np.isin(run, run[is_loud]))
         quiet = (_widened(level, evidence) < floor) & ~_within(spans[is_own], len(speech))
         talk = quiet & speech & ~_within(spans[np.array(verdict.words) > 0.5], len(speech))
         return quiet if not is_own.all() and talk.sum() * step >= _SHORTEST_TALK_SECONDS else None
@@ -128,6 +131,11 @@ class Judge:
     def _speech(self, evidence: Evidence) -> np.ndarray:
         scores, inventory = evidence.scores, self._inventory
         return scores[:, inventory.garbage_unit] > scores[:, inventory.pause_unit]
+
+    def _is_alone(self, spans: np.ndarray, evidence: Evidence) -> bool:
+        ((start, end),), speech = spans.tolist(), self._speech(evidence)
+        other = np.count_nonzero(speech) - np.count_nonzero(speech[start:end])
+        return other * evidence.frame_step < _SHORTEST_LEFTOVER_SECONDS
 
     def _leftover(self, spans: np.ndarray, evidence: Evidence) -> np.ndarray:
         """The frames of speech outside ``spans``, but for quieter talk."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .recordings import Progress, Recording
 
 #: A sentence is refused below this confidence, unless that would lose more than this share of right words.
-THRESHOLD, _MOST_REFUSED = 0.14, 0.15
+THRESHOLD, _MOST_REFUSED = 0.19, 0.15
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
 _WORDS_BELOW_FILLER = 0.99
@@ -134,7 +134,7 @@ def tabulate(trials: Iterable[Trial], inventory: Inventory, first: Network | Non
         values, spans = trial.measured
         gains = np.full((len(values), len(RIVAL_MEASURES)), np.nan, np.float32)
         for i, odds in enumerate(first(values).tolist() if first else ()):
-            if DOUBT[0] - 0.5 < odds < DOUBT[1] + 1:
+            if DOUBT[0] - 1 < odds < DOUBT[1] + 1.5:
                 gains[i] = rival_gains(trial.path, trial.evidence, inventory, spans[i])
         blocks.append(np.hstack([values, gains]))
         right += trial.right
