@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from ebs_decoder import Decoder, Grammar
+from ebs_decoder.grammar import GrammarWarning
 
 pytest.importorskip("pynini")
 
@@ -40,6 +41,13 @@ def test_the_same_results_both_ways(load, clip, monkeypatch, name):
         assert [(w.word, w.start, w.end, w.tags) for w in ours.words] == [
             (w.word, w.start, w.end, w.tags) for w in theirs.words
         ]
+
+
+def test_a_very_wide_choice_asks_for_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pynini", None)
+    lexicon = {f"w{i}": "W AH" for i in range(5001)}
+    with pytest.warns(GrammarWarning, match="5,001 pronunciations.*install pynini"):
+        Grammar.from_words(lexicon, lexicon=lexicon)
 
 
 def test_a_transcript_never_needs_it(monkeypatch):

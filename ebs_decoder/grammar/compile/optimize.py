@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...graphs.openfst import Fst, read_fst, write_fst
+from ..notices import GrammarWarning, notify
 
 _KEPT = 2**31 - 1  # the label that hides an epsilon from OpenFst
 _SPARE_ARCS = 5000  # what a small graph may grow by
 _COPIES_PER_STATE = (math.inf, 100, 0)
 _DETERMINIZE_STEPS = 100_000_000
+_MOST_PLAIN_CHOICES = 5000  # past this, copies of the same first phones fill the search's max_active
 _DELTA = 2.0**-20  # costs are rounded to this
 
 
@@ -51,6 +53,13 @@ def optimize_sounds(sounds: Fst) -> Fst:
     sees weights early. It ends because the label of each word's last sound names the state that follows.
     """
     if (pynini := load_pynini()) is None:
+        if (choices := np.bincount(sounds.source).max()) > _MOST_PLAIN_CHOICES:
+            notify(
+                GrammarWarning(
+                    f"without pynini, a choice among {choices:,} pronunciations is slow to search, and the "
+                    "best may be missed; install pynini, or compile the grammar where it is installed"
+                )
+            )
         return sounds
     fst = pynini.determinize(_to_pynini(sounds, sounds.input), delta=_DELTA)
     encoder = pynini.EncodeMapper(fst.arc_type(), encode_labels=True, encode_weights=True)
