@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,12 +11,12 @@ from .._base.arrays import Floats
 from ..acoustic.default.filterbank import HOP
 from ..acoustic.model import Model
 from ..decoding.inventory import Inventory
-from ..grammar import Lexicon
+from ..grammar import Grammar, Lexicon
 from ..phonetics import CLASSES, class_symbol
 from ..scoring import count_errors
 from ..search import NoPathError, search
 from .default.aligned import Aligned, class_string
-from .recordings import Progress
+from .recordings import Progress, counted
 from .word_weights import Contest, Trial, Tying, contests, fit_word_weights
 
 #: A recording's class string, and its log posteriors.
@@ -33,14 +33,19 @@ def tune(
     model: Model,
     trials: Sequence[Trial],
     vocabulary: int,
-    tying: Tying,
+    tyings: Sequence[Tying],
     speech: Sequence[Aligned],
     lexicon: Lexicon,
     progress: Progress,
 ) -> Model:
-    """Word weights from ``trials`` among ``vocabulary`` words, segmentation from ``speech``, and beams."""
+    """Word weights from ``trials`` among ``vocabulary`` words, segmentation from ``speech``, and beams.
+
+    Word weights are fitted once for each of the ``tyings``.
+    """
     held = contests(trials, vocabulary, lexicon)
-    model = fit_word_weights(model, held, tying, lexicon, partial(progress, "Fitting the weights of words"))
+    said = cache(lambda words: Grammar.from_transcript(" ".join(words), lexicon=lexicon))
+    for tying in counted(tyings, "Fitting the weights of words", progress):
+        model = fit_word_weights(model, held, tying, said)
     progress("Fitting segmentation and beams", 0, 1)
     running = [item for item in speech if len(item.words) > 3] or speech
     sentences = [

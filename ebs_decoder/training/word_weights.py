@@ -21,7 +21,8 @@ from ..search import Graph, NoPathError, StatePath, search
 
 #: Names the weight of a phone's way (by its place) or loop (by its unit). A name is shared; None fixes it.
 Tying = Callable[[str, str, int], Hashable]
-_RIVALS, _ROUNDS = 8, 5
+Transcripts = Callable[[tuple[str, ...]], Grammar]
+_RIVALS = 8
 _SCALES = 3  # the acoustic scale, the prior's and the cost of a word come first
 _LOOP_UNIT = 0.05  # a loop is taken many times, so its weight moves in smaller steps
 _PULL = 3.0  # towards the weights that the rivals were found with
@@ -55,19 +56,13 @@ def contests(trials: Sequence[Trial], vocabulary: int, lexicon: Lexicon) -> list
     return found
 
 
-def fit_word_weights(
-    model: Model, held: Sequence[Contest], tying: Tying, lexicon: Lexicon, advance: Callable[[int, int], None]
-) -> Model:
-    """Start from the model's own weights. The cost of a word becomes its ``repeat_penalty``."""
+def fit_word_weights(model: Model, held: Sequence[Contest], tying: Tying, said: Transcripts) -> Model:
+    """One round, from the model's own weights. The cost of a word becomes its ``repeat_penalty``."""
     linear = _Linear(model, tying)
-    weights = linear.start
-    said = {
-        t.words: Grammar.from_transcript(" ".join(t.words), lexicon=lexicon) for c in held for t in c.trials
-    }
-    for done in range(_ROUNDS):
-        advance(done, _ROUNDS)
-        lists = [each for contest in held for each in linear.rivals(weights, contest, said)]
-        weights = _likeliest(lists, weights) if lists else weights
+    lists = [each for contest in held for each in linear.rivals(contest, said)]
+    if not lists:
+        return model
+    weights = _likeliest(lists, linear.start)
     scale, prior, penalty = weights[:_SCALES].round(4).tolist()
     tuning = replace(
         model.tuning, acoustic_scale=scale, prior_scale=round(prior / scale, 4), repeat_penalty=penalty
@@ -118,16 +113,14 @@ class _Linear:
             spelled[phone].append(Realisation(tuple(pieces), weight, str(w) if numbered else way.phone))
         return {**self._model.topology, **{phone: tuple(ways) for phone, ways in spelled.items()}}
 
-    def rivals(
-        self, weights: np.ndarray, contest: Contest, said: dict[tuple[str, ...], Grammar]
-    ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    def rivals(self, contest: Contest, said: Transcripts) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         """For each trial, the scores and counts of the right path and then of the best wrong ones."""
-        topology = self.topology(weights, numbered=True)
+        weights, topology = self.start, self.topology(self.start, numbered=True)
         graph = Graph.build(contest.grammar.graph, topology, word_penalty=weights[2])
         for words, log_posteriors in contest.trials:
             scores = (weights[0] * log_posteriors - weights[1] * self._model.log_priors).astype(np.float32)
             try:
-                right = search(Graph.build(said[words].graph, topology, word_penalty=weights[2]), scores).best
+                right = search(Graph.build(said(words).graph, topology, word_penalty=weights[2]), scores).best
             except NoPathError:
                 continue
             paths = [

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ebs_decoder import Lexicon, Model
+from ebs_decoder import Grammar, Lexicon, Model
 from ebs_decoder.training.default.phone_tree import PAUSE, phone_topology, units_of
 from ebs_decoder.training.word_weights import Trial, contests, fit_word_weights
 
@@ -23,7 +23,11 @@ def fitted(clarity):
         scores[np.arange(len(units)), units] += clarity
         trials.append(Trial(words, scores.astype(np.float32)))
     held = contests(trials, 10, Lexicon())
-    return fit_word_weights(model, held, lambda *_: None, Lexicon(), lambda *_: None)
+    for _ in range(3):
+        model = fit_word_weights(
+            model, held, lambda *_: None, lambda words: Grammar.from_transcript(" ".join(words))
+        )
+    return model
 
 
 def test_clearer_evidence_weighs_more_and_inserted_words_raise_their_cost():

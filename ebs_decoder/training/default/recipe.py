@@ -40,7 +40,7 @@ _UNTUNED = Tuning(
 )  # fmt: skip
 _MISFIT_RATIO = 4  # a recording that fits this many times worse than the median has a wrong transcript
 _SVM_COST, _SVM_CLIPS = 0.1, 12_000
-_TRIALS, _VOCABULARY = 4000, 250
+_TRIALS, _VOCABULARY, _TUNING_ROUNDS = 3000, 250, 3
 
 
 def train_full(
@@ -153,7 +153,7 @@ def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progres
         take = clips.takes.word() if i % 4 else clips.takes.string()
         margins = svms.margins_of(clips.recorded(take, trim=i % 4 == 1).levels)
         trials.append(Trial(take.words, model.hierarchy.log_posteriors(model.log_odds(margins))))
-    return tune(model, trials, _VOCABULARY, _tying, clips.speech, lexicon, progress)
+    return tune(model, trials, _VOCABULARY, [_tying] * _TUNING_ROUNDS, clips.speech, lexicon, progress)
 
 
 def _tying(phone: str, kind: str, place: int) -> Hashable:

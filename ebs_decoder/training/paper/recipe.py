@@ -24,7 +24,7 @@ from ..recordings import Progress, Recording, counted, hold_out
 from ..tuning import tune
 from ..word_weights import Trial
 from .clips import FRAME_SECONDS, LabelledClip, rerecorded, training_clips
-from .topology import paper_topology, tying
+from .topology import TYINGS, paper_topology
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
 FOLDS = 3
@@ -41,7 +41,7 @@ _EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
 _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
 _STRETCH_FRAMES = 200
-_TRIALS, _VOCABULARY = 4000, 10
+_TRIALS, _VOCABULARY = 1200, 15  # of each kind of word; in each contest
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,11 @@ def train_paper(recordings: Sequence[Recording], lexicon: Lexicon, seed: int, pr
     if not unseen:
         return model
     speech = [as_heard(each, Model.load("default")) for each in counted(unseen, "Aligning", progress)]
-    trials = list(_trials(model, speech, seed, progress))
-    model = tune(model, trials, _VOCABULARY, tying, speech, lexicon, progress)
+    progress("Making trials", 0, 1)
+    trials = [
+        Trial(words, model.log_posteriors(samples)) for words, samples in _words(recordings, speech, seed)
+    ]
+    model = tune(model, trials, _VOCABULARY, TYINGS, speech, lexicon, progress)
     return calibrate(model, unseen, (), lexicon, seed, progress)
 
 
@@ -204,9 +207,19 @@ def _held_out_margins(
     return margins
 
 
-def _trials(model: Model, speech: Sequence[Aligned], seed: int, progress: Progress) -> Iterator[Trial]:
+def _words(
+    recordings: Sequence[Recording], speech: Sequence[Aligned], seed: int
+) -> Iterator[tuple[tuple[str, ...], Floats]]:
+    """Words that were really said alone, and then others cut from ``speech``, so that each kind meets its own.
+
+    Durations tell much here, and only the first kind has true ones. Four small SVMs do not learn speakers
+    by heart, so any speaker's will do.
+    """
     dice = Dice(seed)
+    lone = [each for each in recordings if each.transcript and len(each.utterance.words) == 1]
+    for index in dice.random.permutation(len(lone))[:_TRIALS]:
+        yield lone[index].utterance.words, rerecorded(lone[index].samples, dice.random)
     takes = TakeMaker(speech, dice)
-    for i in counted(range(min(sum(len(item.words) for item in speech), _TRIALS)), "Making trials", progress):
-        take = takes.word() if i % 10 else takes.string()
-        yield Trial(take.words, model.log_posteriors(rerecorded(take.samples, dice.random)))
+    for i in range(min(sum(len(item.words) for item in speech), _TRIALS)):
+        take = takes.word() if i % 15 else takes.string()
+        yield take.words, rerecorded(take.samples, dice.random)

@@ -62,9 +62,17 @@ _CLASSES = {
 }
 
 
-def tying(phone: str, kind: str, place: int) -> Hashable:
-    """Phones of a group share their weights. Plain silence is the measure of the rest."""
-    return None if (phone, place) == (SILENCE, 0) else (_GROUPS[phone], kind, place)
+def _by_phone(phone: str, kind: str, place: int) -> Hashable:
+    """Plain silence is the measure of the rest."""
+    return None if (phone, place) == (SILENCE, 0) else (phone, kind, place)
+
+
+def _by_group(phone: str, kind: str, place: int) -> Hashable:
+    return _by_phone(phone, kind, place) and (_GROUPS[phone], kind, place)
+
+
+#: The phones of a group share their weights at first, so that a rare one starts from its group's.
+TYINGS = (*[_by_group] * 3, *[_by_phone] * 3)
 
 
 def paper_topology() -> Topology:
