@@ -37,7 +37,8 @@ class Part(NamedTuple):
 
 def find_parts(read_at: ReadAt, size: int) -> list[Part]:
     """Usually one. ``cat`` makes several, and so does a recorder of Ogg streams."""
-    parts, start = [], 0
+    parts: list[Part] = []
+    start = 0
     while True:
         body = after_tags(read_at, start) if read_at(start, 3) == b"ID3" else start
         head = read_at(body, HEAD_BYTES)

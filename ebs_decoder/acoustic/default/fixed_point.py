@@ -43,7 +43,8 @@ class LayerStack:
         stages = np.zeros(len(layers) + 1, _STAGE)
         stages["size"] = [*(1 if layer.in_bytes else 2 for layer in layers), 2]
         units = np.where(stages["size"] == 1, 1, _ONE)
-        weights, affine = [], []
+        weights: list[np.ndarray] = []
+        affine: list[np.ndarray] = []
         for i, layer in enumerate(layers):
             if not layer.fits(width):
                 raise ValueError("a layer does not fit the one before it")

@@ -92,7 +92,8 @@ def machine(features: str) -> Machine:
 
 
 #: numba keeps a cache for each set of processor features.
-HOST = machine(codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+_CHOSEN_FEATURES = getattr(config, "CPU_FEATURES", None)
+HOST = machine(codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES)
 ROWS = HOST.rows
 
 

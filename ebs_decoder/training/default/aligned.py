@@ -72,7 +72,9 @@ def centred(speech: Sequence[Aligned], seed: int) -> list[Aligned]:
 
     def moved(item: Aligned) -> Aligned:
         frames = shifted_frames(_KINDS[item.units], offsets, random)
-        words = [(word, *frames.searchsorted(span).tolist()) for word, *span in item.words]
+        words = [
+            (word, int(frames.searchsorted(a)), int(frames.searchsorted(b))) for word, a, b in item.words
+        ]
         return replace(item, units=item.units[frames], words=[word for word in words if word[1] < word[2]])
 
     return [moved(item) for item in speech]

@@ -48,12 +48,13 @@ class Learner:
             _MATRIX_RATE: torch.optim.Muon(matrices, weight_decay=0.1, ns_steps=4),
             _OTHER_RATE: torch.optim.AdamW(others, weight_decay=0.01, fused=True),
         }
+        self._parts: list[Any] = [self.network, *self._optimisers.values()]
 
     def state(self) -> list[dict[str, Any]]:
-        return [each.state_dict() for each in (self.network, *self._optimisers.values())]
+        return [each.state_dict() for each in self._parts]
 
     def restore(self, state: list[dict[str, Any]]) -> None:
-        for each, saved in zip((self.network, *self._optimisers.values()), state, strict=True):
+        for each, saved in zip(self._parts, state, strict=True):
             each.load_state_dict(saved)
 
     def layers(self, clips: ClipMaker) -> list[Layer]:

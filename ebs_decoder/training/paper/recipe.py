@@ -210,7 +210,7 @@ def _held_out_margins(
 def _words(
     recordings: Sequence[Recording], speech: Sequence[Aligned], seed: int
 ) -> Iterator[tuple[tuple[str, ...], Floats]]:
-    """Words that were really said alone, and then others cut from ``speech``, so that each kind meets its own.
+    """Words really said alone, and then others cut from ``speech``, so that each kind meets its own.
 
     Durations tell much here, and only the first kind has true ones. Four small SVMs do not learn speakers
     by heart, so any speaker's will do.
