@@ -19,33 +19,14 @@ _ONSET_SECONDS = 0.04  # of vowels and sonorants; clicks and hiss start nothing
 WORD_EDGE_SECONDS = 0.25
 _RISE_SECONDS = 0.15  # a vowel reaches its peak within this
 _BACKGROUND = 10 ** (-15 / 10)
-_LOUDER = 10 ** (12 / 10)
+FAR_LOUDER = 10 ** (12 / 10)
 _FADE = 10 ** (-2 * _RISE_SECONDS / 10)  # the peak is forgotten at 2 dB a second
-_TALK_GAP_SECONDS = 1.5  # between two sentences
 _LOG_HALF = math.log(0.5)
 
 # The kernel's state. Times are frames from the stream's start.
 _NOW, _ONSET, _VOICED, _LOUD_UNTIL, _SPEECH_UNTIL, _WAIT, _FIRST_WAIT, _ALARM, _RUN = range(9)
 _SPEAKING, _ONSET_FRAMES, _EDGE_FRAMES, _RISE_FRAMES = range(9, 13)
 _NEWEST, _RECENT, _OLD = range(3)  # the peaks of this rise time, of the last, and of all before
-
-
-class Room:
-    """What earlier utterances showed: how loud the user is, and whether others are talking far below that."""
-
-    def __init__(self, frame_step: float) -> None:
-        self.talker = 0.0  # the peak of the latest accepted utterance
-        self._talk, self._talk_until = 0.0, -math.inf
-        self._gap = _TALK_GAP_SECONDS / frame_step
-
-    def hear_talk(self, until: int, peak: float) -> None:
-        self._talk, self._talk_until = max(peak, self._talk / 2), until
-
-    def is_background(self, onset: int, peak: float) -> bool:
-        """Whether speech is more of that talk. Quiet speech by itself is not: it may be a second user."""
-        return onset - self._talk_until < self._gap and peak < min(
-            self.talker / _LOUDER, self._talk * _LOUDER
-        )
 
 
 class Activity:
@@ -148,7 +129,7 @@ def _follow(
             state[_LOUD_UNTIL] = now
         if is_speech and now - state[_LOUD_UNTIL] <= edge:
             state[_SPEECH_UNTIL], state[_WAIT] = now, state[_FIRST_WAIT]
-            if is_voiced and peaks[_OLD] > 0 and latest <= _LOUDER * peaks[_OLD] < level:
+            if is_voiced and peaks[_OLD] > 0 and latest <= FAR_LOUDER * peaks[_OLD] < level:
                 return now, LOUDER
         elif now - state[_SPEECH_UNTIL] >= state[_WAIT] + edge * is_speech:  # which may be a word's beginning
             return now, PAUSE

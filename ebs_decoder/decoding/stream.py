@@ -17,9 +17,9 @@ from ..errors import OptionError
 from ..grammar import Grammar
 from ..graphs.dag import check_request
 from ..results import DecodeResult, Detection
-from .activity import Room
 from .backlog import Backlog
 from .endpointing import Endpointing
+from .room import Room
 from .spots import Spots
 from .utterances import Utterances
 

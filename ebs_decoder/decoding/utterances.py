@@ -14,10 +14,11 @@ from ..graphs.word_graph import WordGraph
 from ..phonetics import GARBAGE_WORD, SONORANT_CLASSES
 from ..results import DecodeResult
 from ..search import Partial, Search
-from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, Activity, Room
+from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, Activity
 from .backlog import Backlog
 from .endpointing import Endpointing
 from .engine import Engine
+from .room import Room
 
 _LEAD_IN_SECONDS = 0.5
 _SEARCH_LAG_SECONDS = 0.5  # the search runs in blocks of up to this, unless it is asked sooner
@@ -56,6 +57,7 @@ class Utterances:
         self._silent_since = since
         self._accepted_until = -self._lead_in
         self._search: Search | None = None
+        self._searched = backlog.first
         self._restart(backlog.first)
 
     @property
@@ -120,7 +122,7 @@ class Utterances:
 
     def _restart(self, frame: int) -> None:
         self._search, self._is_talk, self._is_long = None, False, False
-        self._partial = -1, ""  # the frame at which it was last read, and its text
+        self._partial: tuple[int, str] = -1, ""  # the frame at which it was last read, and its text
         self._scores: list[Floats] = []
         self._backlog.drop_before(frame)
         self._activity.restart(frame, self._least_pause)
@@ -158,6 +160,8 @@ class Utterances:
             activity.wait_for(self._frames(rules.end_pause), every_pause=True)
             return pause >= self._frames(rules.end_pause)
         needed = rules.pause_after(found.final, found.could_continue) if found.words else self._stray_pause
+        if self._room.may_be_talk(activity.onset, activity.peak):  # as when a sentence opens with "No,"
+            needed = max(needed, rules.end_pause)
         # Early in a pause the best path may still be in a word, or in the closure of a stop.
         activity.wait_for(
             min(self._frames(needed), max(pause + self._frames(_RECHECK_SECONDS), pause * 3 // 2))
@@ -175,24 +179,21 @@ class Utterances:
 
     def _end(self, stop: int, resume: int, is_overtaken: bool = False) -> DecodeResult | None:
         """End at frame ``stop``. The frames from ``resume`` on are heard again, if no word has them."""
-        activity, room, result = self._activity, self._room, None
-        peak = activity.earlier_peak if is_overtaken else activity.peak
+        activity, room = self._activity, self._room
+        onset, peak = activity.onset, activity.earlier_peak if is_overtaken else activity.peak
         if is_overtaken:
             room.talker = activity.peak
-        if room.is_background(activity.onset, peak):
+        result = None if room.is_background(onset, peak) else self._judge(stop)
+        if result is None or is_overtaken:
             room.hear_talk(stop, peak)
-        elif (result := self._judge(stop)).status == "ok":
+        threshold = room.threshold(self._engine.inventory.tuning.threshold, onset, peak)
+        if result is not None and result.status == "ok" and result.hypotheses[0].confidence >= threshold:
             resume = self._accepted_until = max(resume, self._frames(result.end or 0))
             room.talker = room.talker if is_overtaken else peak
-        else:
-            start, end = self._time(activity.onset), self._time(activity.speech_until)
-            is_tail = activity.onset - self._accepted_until < self._frames(WORD_EDGE_SECONDS)
-            if self._is_talk or is_overtaken:
+        elif result is not None:
+            if self._is_talk:
                 room.hear_talk(stop, peak)
-            is_ignored = is_overtaken or is_tail or room.is_background(activity.onset, peak)
-            result = (
-                None if is_ignored or result.status == "no_speech" else replace(result, start=start, end=end)
-            )
+            result = None if room.is_background(onset, peak) else self._refusal(result)
         if result is not None:
             self._silent_since = max(stop, self._silent_since)
         self._restart(resume)
@@ -207,6 +208,14 @@ class Utterances:
             np.concatenate(self._scores), loudness, self._time(stop), first
         )
         return engine.judge(search, evidence, self._n_best, None)
+
+    def _refusal(self, result: DecodeResult) -> DecodeResult | None:
+        """None for a mere sound, and for what trails an accepted sentence, such as "please"."""
+        onset, end = self._activity.onset, self._activity.speech_until
+        if result.status == "no_speech" or onset - self._accepted_until < self._frames(WORD_EDGE_SECONDS):
+            return None
+        status = "no_match" if result.status == "ok" else result.status
+        return replace(result, status=status, start=self._time(onset), end=self._time(end))
 
     def _time_out(self) -> DecodeResult:
         start, self._silent_since = self._silent_since, self._activity.now

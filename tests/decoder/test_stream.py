@@ -179,6 +179,12 @@ def test_commands_end_over_quieter_talk_that_never_pauses(said):
     assert max(time - result.end for result, time in heard) < PROMPT + 0.6
 
 
+def test_a_word_that_opens_more_talk_is_no_command(said):
+    decoder = Decoder("yes-no")
+    assert not any(texts(decoder, said("sentence", 1.2, "yes", 0.4, "sentence", 1)))
+    assert texts(decoder, said("sentence", 1.2, "yes", 1)) == [None, "yes"]
+
+
 def test_spotting_does_not_depend_on_chunk_size(said):
     decoder, samples = Decoder(Grammar.from_words(["stone bridge"])), said(0.3, *5 * ["sentence"], 0.1)
     found = [result for result, _ in listen(decoder, samples, 999, spot=True)]
