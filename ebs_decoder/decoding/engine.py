@@ -168,7 +168,8 @@ class Engine:
     def _options(self, graph: Graph) -> dict[str, Any]:
         tuning = self.inventory.tuning
         lattice_beam = tuning.lattice_beam if graph.words else tuning.segment_lattice_beam
-        return {"beam": tuning.beam, "max_active": self.max_active, "lattice_beam": lattice_beam}
+        beam = self.inventory.beam(self.grammar) if graph.words else tuning.beam
+        return {"beam": beam, "max_active": self.max_active, "lattice_beam": lattice_beam}
 
     def _search(self, graph: Graph, evidence: Evidence) -> Trellis | None:
         try:

@@ -31,6 +31,8 @@ _ROUGH_FILLER_AMONG_PHONES, _ROUGH_FILLER_AMONG_CLASSES = 2.5, 1.5
 _FILLER_ENTRY_SECONDS = 0.05  # entering the filler costs as much as staying in it for this long
 #: The share of its cost that the filler pays in silence, so that it leaves its edges to a pause.
 _FILLER_IN_SILENCE = 0.01
+_SCALE_A_SECOND = 20  # of frame step: the acoustic scale at which n-grams count as written
+_NGRAM_BEAM = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Inventory:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "topology", {GARBAGE: (any_sound(self.garbage_unit),), **self.topology})
+    given: frozenset[str] = frozenset()  # the settings that the user chose
 
     @staticmethod
     def of_model(model: Model) -> "Inventory":
@@ -73,7 +76,7 @@ class Inventory:
             options = {**options, "segment_lattice_beam": options["lattice_beam"]}
         if "word_penalty" in options:  # a user's is the whole cost of a word
             options = {**options, "repeat_penalty": 0.0}
-        return replace(self, tuning=replace(self.tuning, **options))
+        return replace(self, tuning=replace(self.tuning, **options), given=frozenset(options))
 
     @property
     def best_unit(self) -> int:
@@ -117,10 +120,26 @@ class Inventory:
 
     def spell(self, grammar: Grammar, filler: bool = False) -> Graph:
         """A grammar with the cost of its words."""
+        if grammar.lm_weight is not None:  # n-grams charge for each word themselves
+            graph, scale = grammar.graph, np.float32(self.ngram_scale)
+            graph = replace(graph, weight=scale * graph.weight, final=scale * graph.final)
+            penalty = self.tuning.word_penalty if "word_penalty" in self.given else 0.0
+            return self.build(with_filler(graph, self.filler.entry) if filler else graph, penalty)
         graph = with_repeat_penalty(grammar.graph, grammar.word_graph, self.tuning.repeat_penalty)
         return self.build(
             with_filler(graph, self.filler.entry) if filler else graph, self.tuning.word_penalty
         )
+
+    @property
+    def ngram_scale(self) -> float:
+        """What brings log probabilities of words to the scale of these scores."""
+        return min(self.tuning.acoustic_scale / (_SCALE_A_SECOND * self.frame_step), 1.0)
+
+    def beam(self, grammar: Grammar) -> float:
+        """Under n-grams every word is always open, so a wide beam costs much and finds no more."""
+        if grammar.lm_weight is None or "beam" in self.given:
+            return self.tuning.beam
+        return min(self.tuning.beam, _NGRAM_BEAM * self.ngram_scale)
 
     @property
     def loop_penalty(self) -> float:
