@@ -24,9 +24,9 @@ RIVAL_MEASURES = ("rivals' gain", "rivals' gain a frame")
 #: The log odds between which a second opinion is asked for.
 DOUBT = (-3.0, 1.0)
 #: For posteriors that no calibration came with: a bias, and weights for a few of the measures.
-_ROUGH_BIAS = 4.5
-_ROUGH_WEIGHTS = {"phone shortfall": -2.8, "log seconds": 1.0, "log phones": 0.5, "log alternatives": -0.5}
-_ROUGH_AMONG_CLASSES = {"phone shortfall": -4.5}
+_ROUGH_BIAS = 5.0
+_ROUGH_WEIGHTS = {"phone shortfall": -4.0, "log phones": 0.8, "log alternatives": -0.5}
+_ROUGH_AMONG_CLASSES = {"phone shortfall": -6.0}
 _ROUGH_FOR_WORDS = {"near speech before": -0.8, "near speech after": -0.7}
 _RIVAL_REACH_SECONDS = 0.15
 #: In the filler's entry costs, which makes it fit any model's scale.

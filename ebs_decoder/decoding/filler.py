@@ -5,7 +5,7 @@ grammar's words fit badly.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,16 +51,12 @@ def with_arcs(
 ) -> PhoneGraph:
     """Add pauses that consume ``symbol``, or with None arcs that take no time."""
     symbols = graph.symbols if symbol is None or symbol in graph.symbols else (*graph.symbols, symbol)
-    added = {
+    added: dict[str, Any] = {
         "source": source, "target": target, "weight": weight,
         "symbol": NONE if symbol is None else symbols.index(symbol),
         "word": NONE, "tag": NONE, "pause": symbol is not None,
     }  # fmt: skip
-    order = np.argsort(np.concatenate([graph.source, source]), kind="stable")
-    columns = {
-        name: np.append(old := getattr(graph, name), np.broadcast_to(new, len(source))).astype(old.dtype)[
-            order
-        ]
-        for name, new in added.items()
-    }
-    return replace(graph, symbols=symbols, **columns)
+    for name, new in added.items():
+        old = getattr(graph, name)
+        added[name] = np.append(old, np.broadcast_to(new, len(source))).astype(old.dtype)
+    return replace(graph, symbols=symbols, **added).select(np.argsort(added["source"], kind="stable"))

@@ -53,6 +53,7 @@ class Inventory:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "topology", {GARBAGE: (any_sound(self.garbage_unit),), **self.topology})
+
     given: frozenset[str] = frozenset()  # the settings that the user chose
 
     @staticmethod

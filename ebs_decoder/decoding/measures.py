@@ -18,16 +18,18 @@ from ..search import StatePath
 from .inventory import Inventory
 
 _BESIDE = ("near speech", "far speech", "quiet speech", "word", "edge")
+_AMONG_OTHERS = ("log other words", "other words' shortfall", "neighbours' shortfall", "outermost")
 MEASURES = (
     "phone shortfall", "frame shortfall", "worst phone", "vowels", "consonants", "first phone", "last phone",
     "best frames", "worst best frame", "usual shortfall", "unclearness",
     "log seconds", "log phones", "rushed phones", "longest phone", "pace", "unevenness",
     *(f"{name} before" for name in _BESIDE), *(f"{name} after" for name in _BESIDE),
-    "log other words", "other words' shortfall", "neighbours' shortfall", "outermost",
-    "log choices", "log alternatives", "optional",
+    *_AMONG_OTHERS, "log choices", "log alternatives", "optional",
 )  # fmt: skip
 #: The columns that the grammar fills; see `Choices.of`.
 FREEDOM = slice(-3, None)
+#: The columns that say how a word stands among others. All are 0 for a word alone.
+COMPANY = list(map(MEASURES.index, ("word before", "word after", *_AMONG_OTHERS)))
 #: Speech this near a word may be a part of it that the grammar lacks. Speech farther off is other words.
 NEAR_SECONDS, FAR_SECONDS = 0.08, 0.24
 _PLAIN_SPEECH = 10.0  # a frame whose best sound leads the pause by more is no more speech for that

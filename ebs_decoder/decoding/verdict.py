@@ -14,8 +14,9 @@ from ..results.evidence import Evidence
 from ..search import Graph, StatePath
 from .choices import Choices
 from .confidence import Odds, probability
+from .filler import with_filler
 from .inventory import Inventory, search_scores
-from .measures import FREEDOM, MEASURES, Measured, measure
+from .measures import COMPANY, FREEDOM, MEASURES, Measured, measure
 from .rivals import own_spellings, weighted_as, word_loop
 
 #: Speech with less than this share of the talker's energy, 14 dB down, is somebody else's.
@@ -23,6 +24,7 @@ QUIET = 0.04
 _SYLLABLE_SECONDS = 0.15  # a weak sound belongs to the loudest one this near
 #: Other speech is passed over up to this length, or up to the length of the words.
 _COURTESY_SECONDS, _COURTESY_SLOPE_SECONDS = 0.8, 0.08
+_DISTRACTION = 1.5  # the log odds that it costs at that length
 _SHORTEST_LEFTOVER_SECONDS, _SHORTEST_WORD_SECONDS, _SHORTEST_TALK_SECONDS = 0.05, 0.1, 0.25
 #: The log odds that count against a sentence when its own words, in any order, tell another story.
 _OBJECTION = 3.0
@@ -33,7 +35,10 @@ _OPEN_WORDS, _OPEN_SHARE = 9.5, 0.3
 #: People swallow these. Where the grammar leaves them little choice, they are as good as their neighbours.
 _FUNCTION_WORDS = frozenset(["a", "an", "and", "for", "i", "is", "it", "me", "my", "of", "the", "to", "with"])
 _FEW_ALTERNATIVES = math.log(3.5)
+#: In a sentence of so many words, any word with few alternatives gains these log odds.
+_MANY_WORDS, _CARRIED = 5, 1.5
 _MOST_OWN_WORDS = 2000
+_RELUCTANCE = 2.0  # the own words' filler is dearer, so that they try for what the sentence passed over
 #: A recording with more words, or more seconds from its first to its last, is judged word by word.
 _LONG_WORDS, _LONG_SECONDS = 24, 20.0
 _CONTEXT_SECONDS = 1.5
@@ -72,7 +77,7 @@ class Judge:
         odds = self._odds(path, evidence, measured, rivals=thorough and not dictation)
         if GARBAGE_WORD in words:
             odds = [_CERTAIN if word == GARBAGE_WORD else o for word, o in zip(words, odds, strict=True)]
-        if len(words) > 2 and not _FUNCTION_WORDS.isdisjoint(words):
+        if len(words) > 2 and not dictation:
             odds = _vouched_for(odds, words, measured.values[:, _ALTERNATIVES])
         if len(words) == 1 and self._is_alone(spans, evidence):
             return Verdict(path, [probability(odds[0])], probability(odds[0]), spans, is_plain=True)
@@ -154,7 +159,9 @@ class Judge:
         leftover = np.count_nonzero(self._leftover(spans, evidence)) * step
         if leftover >= _SHORTEST_LEFTOVER_SECONDS:
             allowed = max(_COURTESY_SECONDS, step * float((spans[:, 1] - spans[:, 0]).sum()))
-            odds = min(odds, (allowed - leftover) / _COURTESY_SLOPE_SECONDS)
+            odds = min(
+                odds - _DISTRACTION * leftover / allowed, (allowed - leftover) / _COURTESY_SLOPE_SECONDS
+            )
         elif len(spans) == 1:
             return odds
         is_open = self._is_open(measured)
@@ -185,7 +192,8 @@ class Judge:
             and (evidence.loudness is None or evidence.loudness[start:end].max() >= floor)
         ]
         if missed:
-            theirs.values[:, FREEDOM] = *[math.log(len(self._own_words.words))] * 2, 1
+            theirs.values[:, COMPANY] = 0  # each is judged as if it had been said alone
+            theirs.values[:, FREEDOM] = *[math.log(len(self._own_words.words))] * 2, 0
             heard = self._odds(rival, evidence, Measured(theirs.values[missed], theirs.spans[missed]))
             odds = min(odds, -max(heard) + (-_OBJECTION if is_open.any() else _OBJECTION))
         return odds
@@ -196,7 +204,10 @@ class Judge:
         if len(graph.words) > _MOST_OWN_WORDS or not (spellings := own_spellings(graph)):
             return None
         loop = weighted_as(word_loop(spellings), self._grammar.word_graph)
-        return self._inventory.build(loop, self._inventory.loop_penalty)
+        inventory = self._inventory
+        return inventory.build(
+            with_filler(loop, _RELUCTANCE * inventory.filler.entry), inventory.loop_penalty
+        )
 
     def _good_words(self, verdict: Verdict, evidence: Evidence) -> Verdict | None:
         """Without the words that are doubtful or stand amid other speech, if the grammar allows the rest."""
@@ -243,10 +254,11 @@ def _vouched_for(odds: list[float], words: tuple[str, ...], alternatives: np.nda
     is_slight = [
         w in _FUNCTION_WORDS and a < _FEW_ALTERNATIVES for w, a in zip(words, alternatives, strict=True)
     ]
-    raised = list(odds)
+    bonus = _CARRIED * (len(words) >= _MANY_WORDS)
+    raised = [o + bonus * (a < _FEW_ALTERNATIVES) for o, a in zip(odds, alternatives.tolist(), strict=True)]
     for i in np.flatnonzero(is_slight).tolist():
         beside = [odds[j] for j in range(max(i - 2, 0), min(i + 3, len(odds))) if not is_slight[j]]
-        raised[i] = max(odds[i], min(beside, default=odds[i]))
+        raised[i] = max(raised[i], min(beside, default=odds[i]))
     return raised
 
 

@@ -103,7 +103,7 @@ def _aligned(
         return [], {}
     usual = {
         name: (total + total.sum() / count.sum()) / (count + 1)
-        for name, total, count in (("usual shortfall", *sums[:2]), ("usual log seconds", *sums[2:]))
+        for name, (total, count) in (("usual shortfall", sums[:2]), ("usual log seconds", sums[2:]))
     }
     usual["filler"] = np.quantile(shortfalls, [_WORDS_BELOW_FILLER])
     return speech, {name: tuple(values.round(4).tolist()) for name, values in usual.items()}

@@ -69,7 +69,7 @@ def text_of(clip: Speech | Heard) -> list[str]:
 
 
 def pick(random: np.random.Generator, items: Sequence[Item]) -> Item:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 def moved(words: Sequence[Spoken], shift: float, stretch: float = 1.0) -> list[Spoken]:

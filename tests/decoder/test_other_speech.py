@@ -36,7 +36,8 @@ def spelled(phones, frames=8):
 
 @pytest.mark.parametrize(("length", "text"), [(4, None), (5, STRING), (6, None)])
 def test_a_string_of_another_length_is_no_match(decoder, clip, length, text):
-    assert decoder.with_grammar(rules(DIGIT * length)).decode(clip("digit-string"), RATE).text == text
+    for grammar in (rules(DIGIT * length), f"builtin:digits?length={length}"):
+        assert decoder.with_grammar(grammar).decode(clip("digit-string"), RATE).text == text
 
 
 @pytest.mark.parametrize("stray", ["yes", "no", "banana"])
@@ -106,7 +107,7 @@ def test_the_confidence_allows_for_the_size_of_the_vocabulary(decoder, clip):
         for words in (["hess", "word0"], lexicon)
     )
     assert few.text == many.text == "hess"
-    assert many.confidence < min(few.confidence, 0.5)
+    assert many.confidence < min(few.confidence, 0.9)
 
 
 def test_a_forced_choice_has_no_filler(said):

@@ -8,28 +8,29 @@ from ebs_decoder import Decoder, Grammar, GrammarError
 from ebs_decoder.acoustic.scorer import Scorer
 
 RATE = 16000
+SENTENCE = "the small boat drifted past the old stone bridge"
 
 
 @pytest.fixture(scope="module")
 def spotter(decoder):
-    return decoder.with_grammar(Grammar.from_words("banana, stone bridge, computer"))
+    return decoder.with_grammar(Grammar.from_words("small boat, stone bridge, computer"))
 
 
 @pytest.fixture(scope="module")
 def talk(clip):
-    return np.concatenate([clip(name) for name in ("digit-string", "banana", "sentence", "seven", "yes")])
+    return np.concatenate([clip(name) for name in ("digit-string", "sentence", "banana", "seven", "yes")])
 
 
 def test_each_occurrence_is_found_once_with_its_times(spotter, talk, clip):
     result = spotter.spot(np.tile(talk, 7), RATE)
     assert (result.status, [found.text for found in result.detections]) == (
         "ok",
-        ["banana", "stone bridge"] * 7,
+        ["small boat", "stone bridge"] * 7,
     )
-    (word,) = spotter.align(clip("banana"), "banana", RATE).hypotheses[0].words
+    _, small, boat, *_ = spotter.align(clip("sentence"), SENTENCE, RATE).hypotheses[0].words
     for turn, found in enumerate(result.detections[::2]):
         shift = (turn * len(talk) + len(clip("digit-string"))) / RATE
-        assert (found.start - shift, found.end - shift) == pytest.approx((word.start, word.end), abs=0.08)
+        assert (found.start - shift, found.end - shift) == pytest.approx((small.start, boat.end), abs=0.08)
     record = pickle.loads(pickle.dumps(result)).to_dict()
     assert [word["word"] for word in record["detections"][1]["words"]] == ["stone", "bridge"]
 
@@ -41,9 +42,8 @@ def test_silence_holds_nothing(spotter, samples):
 
 
 def test_a_phrase_may_end_the_audio(spotter, clip):
-    (word,) = spotter.align(clip("banana"), "banana", RATE).hypotheses[0].words
-    (found,) = spotter.spot(clip("banana")[: round(word.end * RATE)], RATE).detections
-    assert found.text == "banana"
+    end = spotter.align(clip("sentence"), SENTENCE, RATE).hypotheses[0].words[-1].end
+    assert spotter.spot(clip("sentence")[: round(end * RATE)], RATE).detections[-1].text == "stone bridge"
 
 
 def test_a_grammars_sentence_is_found_with_its_value(decoder, talk):
@@ -69,7 +69,7 @@ def test_block_sizes_change_nothing(spotter, talk):
         return found + live.finish()
 
     assert spot(3) == spot(50) == spot(10_000)
-    assert [found.text for found in spot(50)] == ["banana", "stone bridge"] * 3
+    assert [found.text for found in spot(50)] == ["small boat", "stone bridge"] * 3
 
 
 def test_memory_stays_flat(spotter, talk):
