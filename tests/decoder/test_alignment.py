@@ -231,6 +231,15 @@ def test_minutes_may_be_missing_from_either_side(decoder, parts):
     assert {mismatch.kind for mismatch in result.mismatches} == set(parts.split()) - {"both"}
 
 
+@pytest.mark.parametrize("count", [4, 40])
+def test_a_short_text_is_found_in_a_long_recording(decoder, count):
+    text = ["banana", "chocolate", "telephone", "zebra", *babble(count - 4, 2)]
+    posteriors, starts = posteriors_of(babble(3000, 0) + text + babble(3000, 1))
+    assert times(decoder.align(posteriors, " ".join(text)))[:, 0] == pytest.approx(
+        starts[3000:-3000], abs=0.05
+    )
+
+
 def test_repeated_text_keeps_its_count(decoder):
     """The untranscribed part is also in the text, but farther on than it is long."""
     verse = babble(900, 0)

@@ -20,8 +20,8 @@ _CLEAR_FILLER_COST = 2.5  # of a frame of clear speech, before the acoustic scal
 _BLOCK_FRAMES = 1 << 14
 
 # Costs, as the seconds of speech over which the filler loses as much.
-_COSTS = Costs(filler=0.2, skip=0.3, skipped_token=0.002)
-_PLAIN_BEAM, _ROUGH_BEAM = 0.4, 2.0
+_COSTS = Costs(filler=0.2, skip=0.3, skipped_token=0.001)
+_PLAIN_BEAM, _ROUGH_BEAM = 0.4, 1.2
 _DOUBTFUL_LOSS = 0.15  # a plain path that loses this much to the filler somewhere is searched again
 
 
@@ -81,15 +81,19 @@ class Legs:
         return np.maximum(self.best - costs, pause), mean
 
     def plain(self, frames: slice, tokens: Sequence[int], whole: bool) -> Leg | None:
-        """None if the path gives any reason for a `rough` search, which is several times as slow."""
+        """A path with no fillers or skips, up to the first place where a `rough` search might do better."""
         try:
             graph = self._transcript.graph(tokens, self._costs, rough=False, whole=whole)
             leg = self._search(self._inventory.build(graph), frames, _PLAIN_BEAM, self._max_active)
         except NoPathError:
             return None
         gains = self.gains(leg)
-        is_doubtful = (np.maximum.accumulate(gains) - gains).max() >= _DOUBTFUL_LOSS * self._toll
-        return None if is_doubtful or (whole and leg.last_token != tokens[-1]) else leg
+        peaks = np.maximum.accumulate(gains)
+        doubts = np.flatnonzero(peaks - gains >= _DOUBTFUL_LOSS * self._toll)
+        if not len(doubts):
+            return leg
+        sure = leg.pieces["end"].searchsorted(frames.start + gains[: doubts[0]].argmax(), "right")
+        return leg.until(sure - 1) if sure else None
 
     def rough(self, frames: slice, tokens: Sequence[int], whole: bool) -> Leg:
         graph = self._transcript.graph(tokens, self._costs, rough=True, whole=whole)

@@ -181,9 +181,9 @@ def _checked(text: Text) -> list[Turn]:
     """The turns, speaker by speaker and in time order."""
     if isinstance(text, str):
         return [Turn(text)]
-    if not isinstance(text, Sequence) or set(map(type, text)) - {Turn}:
+    turns = [turn for turn in text if isinstance(turn, Turn)] if isinstance(text, Sequence) else None
+    if turns is None or len(turns) < len(text):
         raise GrammarError(f"a transcript is one string or a list of Turn, not this {type(text).__name__}")
-    turns: list[Turn] = list(text)
     speakers = list(dict.fromkeys(turn.speaker for turn in turns))
     turns.sort(key=lambda turn: (speakers.index(turn.speaker), turn.start))
     for before, turn in zip([None, *turns], turns, strict=False):
