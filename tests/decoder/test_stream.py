@@ -172,17 +172,17 @@ def test_a_late_change_of_grammar_covers_the_words_already_said(said):
 
 
 def test_commands_end_over_quieter_talk_that_never_pauses(said):
-    samples = said(3, "yes", 3, "no", 3)
+    samples = said(3, "seven", 3, "five", 3)
     samples += 0.1 * np.resize(said("sentence"), len(samples))
-    heard = [(result, time) for result, time in listen(Decoder("commands"), samples, 1600) if result.text]
-    assert [result.text for result, _ in heard] == ["yes", "no"]
+    heard = [(result, time) for result, time in listen(Decoder("digits"), samples, 1600) if result.text]
+    assert [result.text for result, _ in heard] == ["seven", "five"]
     assert max(time - result.end for result, time in heard) < PROMPT + 0.6
 
 
 def test_a_word_that_opens_more_talk_is_no_command(said):
     decoder = Decoder("yes-no")
-    assert not any(texts(decoder, said("sentence", 1.2, "yes", 0.4, "sentence", 1)))
-    assert texts(decoder, said("sentence", 1.2, "yes", 1)) == [None, "yes"]
+    assert not any(texts(decoder, said("sentence", 1.2, "no", 0.4, "sentence", 1)))
+    assert texts(decoder, said("sentence", 1.2, "no", 1)) == [None, "no"]
 
 
 def test_spotting_does_not_depend_on_chunk_size(said):
