@@ -4,9 +4,12 @@ import gzip
 import itertools
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
+from ebs_decoder import Decoder
+from ebs_decoder.acoustic.model import Model
 from ebs_decoder.errors import GrammarError
 from ebs_decoder.grammar import Grammar
 
@@ -115,6 +118,21 @@ def test_an_independent_reader_agrees(load, tmp_path):
         padded = ["<s>", *sentence, "</s>"]
         theirs = sum(model.prob(padded[max(i - 2, 0) : i + 1][::-1]) for i in range(1, 5))
         assert grammar.sentence_weight(sentence) == pytest.approx(logs.log_to_ln(theirs), abs=0.01)
+
+
+def test_the_balance_with_the_sounds_does_not_depend_on_a_models_scale(load, clip):
+    digits = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+    text, model = written({(word,): (-1, 0) for word in digits}), Model.load("default")
+    grammar, unweighted = load("g.arpa", text), load("g.arpa", text, lm_weight=0)
+    scores = []
+    for scale in (0.2, 0.1):
+        scaled = replace(model, tuning=replace(model.tuning, acoustic_scale=scale, word_penalty=50))
+        best = Decoder(grammar, scaled, threshold=0).decode(clip("digit-string"), 16000).hypotheses[0]
+        assert best.text == "four one five nine two"
+        free = Decoder(unweighted, scaled, threshold=0).decode(clip("digit-string"), 16000).hypotheses[0]
+        scores.append((free.score - best.score) / scale)
+    assert scores[0] == pytest.approx(scores[1], rel=0.01)
+    assert scores[0] > 0
 
 
 def test_models_with_parts_left_out(load):
