@@ -113,8 +113,8 @@ def _refine(places: np.ndarray, pieces: np.ndarray, levels: np.ndarray) -> None:
                 low, high = max(start, here - _INTO_PAUSE), min(end, here + _INTO_SPEECH)
                 places[i] = _largest_step(sums, low, places[i], high, 1)
     for i in range(1, len(pieces) - 1):
-        # After a pause a stop's closure cannot be heard, so the stop begins at its burst.
-        if pieces[i - 1].pause and pieces[i].label == _SILENT and not pieces[i + 1].first:
+        # After a pause or an unreleased stop, a closure cannot be heard, so its stop begins at the burst.
+        if pieces[i - 1].label == pieces[i].label == _SILENT and not pieces[i + 1].first:
             places[i] = places[i + 1]
     places += first
 
