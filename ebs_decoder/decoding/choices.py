@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Choices:
 
     def accepts(self, words: tuple[str, ...]) -> bool:
         return self._leads_on(self._start, words, to_the_end=True)
+
+    def loops_in(self, words: tuple[str, ...]) -> bool:
+        """Whether the words come back to a place in the grammar that they have passed."""
+        places = list(accumulate(words, self._step, initial=self._start))
+        return len(set(places)) < len(places)
 
     def _count(self, words: tuple[str, ...]) -> Floats:
         counts, states = [], self._start

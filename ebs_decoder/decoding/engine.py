@@ -13,6 +13,7 @@ from ..results import DecodeResult, Hypothesis, Segmentation, SegmentResult, Sta
 from ..results.evidence import Evidence
 from ..search import Distinct, Graph, NoPathError, Search, StatePath, Trellis
 from .inventory import Inventory, search_scores
+from .leftovers import background
 from .spotting import LIVE_STRIDE_SECONDS, Phrases, Spotter
 from .verdict import Judge, Verdict
 
@@ -78,7 +79,7 @@ class Engine:
                 audio=name, status="too_short", duration=evidence.duration, start=time(start), end=time(end)
             )
         verdict = self._judge(trellis.best, evidence)
-        if threshold and not (verdict.is_plain and verdict.confidence >= threshold):
+        if threshold and not verdict.is_final:
             trellis, evidence, verdict = self._reconsider(trellis, evidence, verdict)
         status: Status = "ok" if verdict.words and verdict.confidence >= threshold else "no_match"
         if status == "ok":
@@ -104,7 +105,8 @@ class Engine:
     ) -> tuple[Trellis, Evidence, Verdict]:
         """Search again with a cheaper filler: over quieter talk, for ``<unk>``, or over an aside."""
         is_refused = verdict.confidence < self.inventory.tuning.threshold
-        if (quiet := self._judge.background(verdict, evidence)) is not None:
+        quiet = background(verdict.spans, np.array(verdict.words), evidence, self.inventory)
+        if quiet is not None:
             trellis, evidence = self._again(self.graph, evidence, quiet)
             verdict = self._judge(trellis.best, evidence)
             if all(quiet[start:end].all() for start, end in verdict.spans.tolist()):

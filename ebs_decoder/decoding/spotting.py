@@ -25,7 +25,7 @@ from .inventory import Inventory
 from .measures import FAR_SECONDS, Measured, measure
 
 #: How often a stream, and a file, reads the search's best path.
-LIVE_STRIDE_SECONDS, FILE_STRIDE_SECONDS = 0.16, 20.0
+LIVE_STRIDE_SECONDS, FILE_STRIDE_SECONDS = FAR_SECONDS, 20.0
 #: The search starts afresh when it holds the first of these, and takes the second along.
 _LONGEST_SEARCH_SECONDS, _OVERLAP_SECONDS = 8.0, 2.5
 _LONGEST_SENTENCE_SECONDS = 60.0
@@ -159,7 +159,7 @@ class Spotter:
         words = best.words
         if words != self._words or not best.in_pause:
             self._words, self._changed = words, self._searched
-        is_news = words and self._searched - self._changed < self._settling + 2 * self._stride
+        is_news = words and self._searched - self._changed < self._settling + self._stride
         found = self._settled(best.path) if is_news else []
         if self._searched >= self._frames(_LONGEST_SEARCH_SECONDS):
             self._restart(best.path)

@@ -101,8 +101,22 @@ class Studio:
         return self.hear(Speech(samples, words), slower=max(random.uniform(0.6, 1.5), 1))
 
     def background(self) -> Heard:
-        """Noise with no speech."""
-        return self.hear(Speech(self._stretch_of(self._noises, SAMPLE_RATE), ()))
+        """A second with no speech: recorded noise, or a made-up tone or burst."""
+        random = self._random
+        if random.random() < (0.3 if self._noises[0] is self._hiss else 0.8):
+            return self.hear(Speech(self._stretch_of(self._noises, SAMPLE_RATE), ()))
+        time = np.arange(SAMPLE_RATE) / SAMPLE_RATE
+        if random.random() < 0.5:
+            sound = np.sin(2 * np.pi * np.outer(random.uniform(80, 2000, random.integers(1, 4)), time)).sum(
+                axis=0
+            )
+        else:
+            sound = np.convolve(
+                self._stretch_of([self._hiss], len(time)), np.hanning(random.integers(3, 40)), "same"
+            )
+        since, length = time - random.uniform(-0.1, 0.5), random.uniform(0.1, 1.2)
+        envelope = (since >= 0) * (since < length if random.random() < 0.5 else np.exp(-8 * since / length))
+        return self.hear(Speech((sound * envelope).astype(np.float32), ()))
 
     def hear(self, speech: Speech, slower: float = 1.0) -> Heard:
         random = self._random

@@ -148,5 +148,18 @@ def test_a_long_recording_loses_only_its_doubtful_words(strings, said):
     assert result.to_dict()["hypotheses"][0]["fillers"]
 
 
+def test_a_long_recording_of_phrases_loses_whole_phrases(decoder, said):
+    phrases = decoder.with_grammar(rules("(four one five nine two | six seven)+"))
+    result = phrases.decode(
+        said(*["digit-string", 1.0] * 3, "sentence", 1.0, *["digit-string", 1.0] * 3), RATE
+    )
+    assert result.text == " ".join([STRING] * 6)
+
+
+def test_slow_digits_under_a_fixed_length_are_still_all_or_nothing(decoder, said):
+    slow = said("six", 12.0, "seven", 12.0, "eight", 12.0, "nine")
+    assert decoder.with_grammar(rules(DIGIT * 3)).decode(slow, RATE).status == "no_match"
+
+
 def test_a_long_recording_of_other_speech_is_no_match(strings, said):
     assert strings.decode(said(*["sentence", "banana"] * 10), RATE).status == "no_match"

@@ -13,7 +13,7 @@ SENTENCE = "the small boat drifted past the old stone bridge"
 
 @pytest.fixture(scope="module")
 def spotter(decoder):
-    return decoder.with_grammar(Grammar.from_words("small boat, stone bridge, computer"))
+    return decoder.with_grammar(Grammar.from_words("small boat, drifted past, computer"))
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +25,14 @@ def test_each_occurrence_is_found_once_with_its_times(spotter, talk, clip):
     result = spotter.spot(np.tile(talk, 7), RATE)
     assert (result.status, [found.text for found in result.detections]) == (
         "ok",
-        ["small boat", "stone bridge"] * 7,
+        ["small boat", "drifted past"] * 7,
     )
     _, small, boat, *_ = spotter.align(clip("sentence"), SENTENCE, RATE).hypotheses[0].words
     for turn, found in enumerate(result.detections[::2]):
         shift = (turn * len(talk) + len(clip("digit-string"))) / RATE
         assert (found.start - shift, found.end - shift) == pytest.approx((small.start, boat.end), abs=0.08)
     record = pickle.loads(pickle.dumps(result)).to_dict()
-    assert [word["word"] for word in record["detections"][1]["words"]] == ["stone", "bridge"]
+    assert [word["word"] for word in record["detections"][1]["words"]] == ["drifted", "past"]
 
 
 @pytest.mark.parametrize("samples", [0, 100, RATE])
@@ -42,8 +42,8 @@ def test_silence_holds_nothing(spotter, samples):
 
 
 def test_a_phrase_may_end_the_audio(spotter, clip):
-    end = spotter.align(clip("sentence"), SENTENCE, RATE).hypotheses[0].words[-1].end
-    assert spotter.spot(clip("sentence")[: round(end * RATE)], RATE).detections[-1].text == "stone bridge"
+    end = spotter.align(clip("sentence"), SENTENCE, RATE).hypotheses[0].words[4].end
+    assert spotter.spot(clip("sentence")[: round(end * RATE)], RATE).detections[-1].text == "drifted past"
 
 
 def test_a_grammars_sentence_is_found_with_its_value(decoder, talk):
@@ -69,7 +69,7 @@ def test_block_sizes_change_nothing(spotter, talk):
         return found + live.finish()
 
     assert spot(3) == spot(50) == spot(10_000)
-    assert [found.text for found in spot(50)] == ["small boat", "stone bridge"] * 3
+    assert [found.text for found in spot(50)] == ["small boat", "drifted past"] * 3
 
 
 def test_memory_stays_flat(spotter, talk):
