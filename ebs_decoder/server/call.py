@@ -14,6 +14,8 @@ from .requests import Config
 _MOST_INLINE_ARCS = 2000
 #: A long message is decoded in pieces, and other calls have a turn between them.
 _PIECE_SECONDS = 1
+#: How often the words so far are renewed. In between, the stream may hold audio back and score it together.
+_PARTIAL_SECONDS = 0.2
 
 
 class Call:
@@ -63,7 +65,7 @@ class Call:
 
     def _open(self, decoder: Decoder, config: Config) -> None:
         self._stream = decoder.stream(config.sample_rate, on_speech=self._onsets.append)
-        self._partial = ""
+        self._partial, self._partial_due = "", 0.0
 
     def _adopt(self, decoder: Decoder, config: Config) -> None:
         n_best = max(config.max_alternatives, 1)
@@ -90,12 +92,14 @@ class Call:
     def _feed(self, samples: np.ndarray) -> None:
         self._samples += len(samples)
         self._keep(self._stream.feed(samples))
-        self._partial = self._stream.partial
+        if self._heard or self._samples >= self._partial_due:
+            self._partial = self._stream.partial
+            self._partial_due = self._samples + _PARTIAL_SECONDS * self.config.sample_rate
 
     def _flush(self) -> None:
         self._keep(self._stream.finish())
         self._offset += self._samples / self.config.sample_rate
-        self._samples, self._odd_byte, self._partial = 0, b"", ""
+        self._samples, self._odd_byte, self._partial, self._partial_due = 0, b"", "", 0.0
 
     def _keep(self, results: list[Heard]) -> None:
         for result in results:
