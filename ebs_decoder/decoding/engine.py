@@ -17,7 +17,7 @@ from .leftovers import background
 from .spotting import LIVE_STRIDE_SECONDS, Phrases, Spotter
 from .verdict import Judge, Verdict
 
-_SURELY_SPEECH = 0.5  # a sentence this confident is not checked for vowels
+_SURELY_SPEECH = 0.5  # a calibrated confidence from which a sentence is not checked for vowels
 #: The share of the filler's cost that is left where other speech is expected.
 _CHEAP_FILLER = 0.1
 
@@ -84,7 +84,8 @@ class Engine:
         status: Status = "ok" if verdict.words and verdict.confidence >= threshold else "no_match"
         if status == "ok":
             start, end = int(verdict.spans[0, 0]), int(verdict.spans[-1, 1])
-        is_sure = verdict.confidence >= _SURELY_SPEECH and verdict.path.words != (GARBAGE_WORD,)
+        is_calibrated = "words" in self.inventory.calibration and verdict.path.words != (GARBAGE_WORD,)
+        is_sure = is_calibrated and verdict.confidence >= _SURELY_SPEECH
         if evidence.is_flat():  # even a forced choice needs some signal
             status = "no_speech"
         elif status != "ok" or (threshold and not is_sure):
