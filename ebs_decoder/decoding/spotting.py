@@ -14,6 +14,7 @@ from .._base.arrays import Floats
 from ..errors import GrammarError
 from ..grammar import Grammar
 from ..graphs.penalty import with_repeat_penalty
+from ..graphs.phone_graph import NONE
 from ..phonetics import GARBAGE, GARBAGE_WORD, SILENCE
 from ..results import Detection, Word
 from ..results.evidence import Evidence
@@ -116,8 +117,8 @@ class Spotter:
         self._has_loudness = True
         self._first = first_frame  # the frame of the first row
         self._filled = self._searched = 0  # rows
-        self._words: tuple[str, ...] = ()  # of the best path, and the row at which it last changed
-        self._changed = 0
+        self._words: tuple[str, ...] = ()  # of the best path, at the last look
+        self._is_pending = False  # whether some of them have yet to be judged
         self._found_until = -math.inf  # seconds
         self._judged: set[tuple[int, int]] = set()
         self._search = phrases.begin()
@@ -156,12 +157,12 @@ class Spotter:
     def _look(self) -> list[Detection]:
         best = self._search.partial()
         assert best is not None  # the filler takes any frames
-        words = best.words
-        if words != self._words or not best.in_pause:
-            self._words, self._changed = words, self._searched
-        is_news = words and self._searched - self._changed < self._settling + self._stride
-        found = self._settled(best.path) if is_news else []
-        if self._searched >= self._frames(_LONGEST_SEARCH_SECONDS):
+        is_full = self._searched >= self._frames(_LONGEST_SEARCH_SECONDS)
+        # Words that are new at this look have seldom settled, so they wait for the next.
+        found = self._settled(best.path) if self._is_pending or is_full else []
+        if best.words != self._words:
+            self._words, self._is_pending = best.words, bool(best.words)
+        if is_full:
             self._restart(best.path)
         return found
 
@@ -171,6 +172,10 @@ class Spotter:
         loudness = self._loudness[rows] if self._has_loudness else None
         evidence = inventory.evidence_of(self._scores[rows], loudness, 0.0, self._first)
         values, spans = measure(path, evidence, inventory, phrases=True)
+        ends = path.pieces["end"][path.pieces["word"] != NONE]
+        self._is_pending = bool(len(ends)) and not (
+            len(spans) and ends[-1] <= spans[-1, 2] <= self._searched - self._settling
+        )
         new = [
             i
             for i, (_, start, end, _) in enumerate(spans.tolist())
@@ -202,6 +207,5 @@ class Spotter:
         )
         self._first, self._filled, self._searched = self._first + cut, kept, self._searched - cut
         self._judged = {(start - cut, end - cut) for start, end in self._judged if start >= cut}
-        self._changed = self._searched
         self._search.begin()
         self._search.step(self._scores[: self._searched])

@@ -186,7 +186,10 @@ def test_a_word_that_opens_more_talk_is_no_command(said):
 
 
 def test_spotting_does_not_depend_on_chunk_size(said):
-    decoder, samples = Decoder(Grammar.from_words(["stone bridge"])), said(0.3, *5 * ["sentence"], 0.1)
+    decoder, samples = (
+        Decoder(Grammar.from_words(["stone bridge"]), threshold=0.5),
+        said(0.3, *5 * ["sentence"], 0.1),
+    )
     found = [result for result, _ in listen(decoder, samples, 999, spot=True)]
     assert [result.text for result in found] == 5 * ["stone bridge"]
     assert list(decoder.stream(RATE, spot=True).listen([samples])) == found
@@ -195,7 +198,7 @@ def test_spotting_does_not_depend_on_chunk_size(said):
 @pytest.mark.parametrize("size", [320, 10 * RATE])
 def test_a_command_may_follow_a_wake_word_at_once(strings, said, size):
     samples, heard = said(0.3, "sentence", 0.1, "digit-string", 1), []
-    stream = Decoder(Grammar.from_words(["stone bridge"])).stream(RATE, spot=True)
+    stream = Decoder(Grammar.from_words(["stone bridge"]), threshold=0.5).stream(RATE, spot=True)
     for result in stream.listen(samples[start : start + size] for start in range(0, len(samples), size)):
         heard.append(result.text)
         stream.switch(strings, spot=False)
