@@ -1,6 +1,7 @@
 """Praat's long text format."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from ..errors import AudioError
@@ -105,5 +106,6 @@ def _tier(kind: str, name: str, end: float, noun: str, entries: list[str]) -> st
     return "".join([*(f"        {line} \n" for line in (*head, f"{noun}: size = {len(entries)}")), *entries])
 
 
+@lru_cache(maxsize=1024)
 def _quote(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import lru_cache
+from itertools import starmap
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import OptionError
@@ -40,7 +41,7 @@ def intervals(path: Segmentation, tier: Tier) -> list[Interval]:
         raise OptionError(f"tier must be one of {', '.join(TIERS)}, not {tier!r}")
     if tier == "words":
         return [Interval(*word[:4]) for word in getattr(path, "words", ())]
-    return [Interval(*segment) for segment in (path.phones if tier == "phones" else path.segments)]
+    return list(starmap(Interval, path.phones if tier == "phones" else path.segments))
 
 
 def tier_name(path: Segmentation | None, tier: str) -> str:

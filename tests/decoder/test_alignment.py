@@ -125,8 +125,8 @@ def test_a_word_in_another_script_stands_for_any_sound(decoder, joined):
 
 
 def test_vowels_can_keep_their_stress(decoder, clip):
-    (found,) = decoder.align(clip("banana"), "banana", RATE, stress=True).hypotheses
-    assert [phone.label for phone in found.phones[1:-1]] == ["B", "AH0", "N", "AE1", "N", "AH0"]
+    (found,) = decoder.align(clip("seven"), "seven", RATE, stress=True).hypotheses
+    assert [phone.label for phone in found.phones[1:-1]] == ["S", "EH1", "V", "AH0", "N"]
 
 
 def test_boundaries_follow_the_sound_between_frames(decoder):

@@ -22,8 +22,8 @@ MAX_TOKENS = 200_000  # more than anyone says in the longest recording
 _NAME = "transcript"
 _NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
 _PAUSE, _FILLER = _NUMBERS[SILENCE], _NUMBERS[GARBAGE]
-#: A token's first three states: the word before it has ended; any pause has too; it is being skipped.
-_ARRIVED, _READY, _SKIPPING = range(3)
+_READY, _SKIPPING = range(2)  # a token's first states: it is next, or it is being skipped
+_PAUSE_COST = 1e-3  # so that one pause beats two in a row
 _Arc = tuple[int, int, int, int, int, float]  # source, target, symbol, word, pause, weight
 
 
@@ -74,13 +74,9 @@ class Transcript:
         A path may end after any token. If the ``whole`` text is due, it pays for the rest as for a skip.
         With ``anywhere`` it may also begin at any token, and the earlier of two equal places wins.
         """
-        gap: list[_Arc] = [
-            (_ARRIVED, _READY, NONE, NONE, 0, 0),
-            (_ARRIVED, _READY, _PAUSE, NONE, 1, 0),
-        ]
+        gap: list[_Arc] = [(_READY, _READY, _PAUSE, NONE, 1, -_PAUSE_COST)]
         if rough:
-            gap.append((_READY, _ARRIVED, _FILLER, NONE, 1, -costs.filler))
-            gap.append((_SKIPPING, _READY, NONE, NONE, 0, 0))
+            gap += [(_READY, _READY, _FILLER, NONE, 1, -costs.filler), (_SKIPPING, _READY, NONE, NONE, 0, 0)]
         spellings = [self._spellings[self.tokens[number]] for number in tokens]
         sizes = np.array([*(size for size, _ in spellings), _SKIPPING + 1])
         starts = np.cumsum(sizes) - sizes
@@ -119,7 +115,7 @@ class Transcript:
             if not reading:
                 arcs.append((start, end, NONE, NONE, 0, 0))
             for left, word in zip(range(len(reading), 0, -1), reading, strict=True):
-                target, size = (size, size + 2) if left > 1 else (end, size)
+                target, size = (size, size + 1) if left > 1 else (end, size)
                 for symbols, weight in self.lexicon.pronunciations(word):
                     states = [start, *range(size, size + len(symbols) - 1), target]
                     size += len(symbols) - 1
@@ -127,8 +123,8 @@ class Transcript:
                         states, symbols, self._numbers.setdefault(word, len(self._numbers)), weight
                     )
                 if left > 1:
-                    arcs += [(target, target + 1, NONE, NONE, 0, 0), (target, target + 1, _PAUSE, NONE, 1, 0)]
-                start = target + 1
+                    arcs.append((target, target, _PAUSE, NONE, 1, -_PAUSE_COST))
+                start = target
         table = np.array(arcs, float)
         table[table[:, 1] == end, 1] = size
         return size, table
