@@ -96,8 +96,14 @@ def test_one_frame_a_sound_is_enough(decoder, word):
     assert decoder.decode(perfect(f". . {phones} . .".split(), labels)).text == word
 
 
+def test_a_long_perfect_string_is_certain():
+    said = "oh one oh oh two oh six oh oh one oh oh two oh six oh"
+    result = Decoder("digit-string").decode(spikes(said))
+    assert (result.text, result.hypotheses[0].confidence > 0.9) == (said, True)
+
+
 def test_other_words_and_silence_are_told_apart(decoder):
-    assert decoder.decode(spikes("banana")).status == "no_match"
+    assert {decoder.decode(spikes(word)).status for word in ("banana", "fine", "someone")} == {"no_match"}
     assert decoder.decode(perfect("." * 30)).status == "no_speech"
 
 

@@ -107,6 +107,8 @@ def _steps(arc: _Arc, due: int, alphabet: Alphabet) -> Iterator[tuple[str | None
         yield SILENCE, due if due == _DELIMITER_DUE else _ANY
     elif arc.symbol == DELIMITER and not arc.pause:  # within a word such as new_york
         yield from ((symbol, _ANY) for symbol in (DELIMITER, *map(released, alphabet.delimiters)))
+    elif arc.symbol == GARBAGE and alphabet.delimiters:  # whole words, so that "someone" holds no "one"
+        yield from () if due == _DELIMITER_DUE else [(GARBAGE, _DELIMITER_DUE)]
     elif arc.symbol not in alphabet.columns:  # the filler, a delimiter, or a phone that is refused later
         yield arc.symbol, _ANY
     elif due != _DELIMITER_DUE:
