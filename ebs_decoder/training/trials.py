@@ -23,6 +23,7 @@ _SPOTTED_CLIPS, _SPOTTED_GRAMMARS, _SPOTTED_PHRASES = 3000, 30, 10
 _SHORTEST_LONE_SECONDS = 0.28
 #: The spotting threshold is set for phrases of this length or more.
 SHORTEST_SPOTTED_PHONES = 6
+_BEAM = 70.0  # before the acoustic scale; wider ones only make large vocabularies slow
 _NEAR_MISSES, _ASIDES = 0.15, 0.15
 
 
@@ -190,13 +191,10 @@ class Trials:
             yield Trial(path, evidence, measured, right)
 
     def _search(self, graph: Graph, clips: Sequence[Heard]) -> Iterator[tuple[StatePath, Heard]]:
+        tuning = self._inventory.tuning
+        beam = min(tuning.beam, _BEAM * tuning.acoustic_scale)
         for clip in clips:
             try:
-                yield (
-                    search(
-                        graph, clip.evidence.scores, beam=self._inventory.tuning.beam, lattice_beam=0
-                    ).best,
-                    clip,
-                )
+                yield search(graph, clip.evidence.scores, beam=beam, lattice_beam=0).best, clip
             except NoPathError:
                 continue
