@@ -127,9 +127,10 @@ class Inventory:
             penalty = self.tuning.word_penalty if "word_penalty" in self.given else 0.0
             return self.build(with_filler(graph, self.filler.entry) if filler else graph, penalty)
         graph = with_repeat_penalty(grammar.graph, grammar.word_graph, self.tuning.repeat_penalty)
-        return self.build(
-            with_filler(graph, self.filler.entry) if filler else graph, self.tuning.word_penalty
-        )
+        if filler:  # it pays what a word would, or it would be the cheaper way to say one
+            repeat = float((grammar.graph.weight - graph.weight).max())
+            graph = with_filler(graph, self.filler.entry + repeat)
+        return self.build(graph, self.tuning.word_penalty)
 
     @property
     def ngram_scale(self) -> float:

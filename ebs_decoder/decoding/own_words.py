@@ -30,7 +30,8 @@ def own_words_graph(grammar: Grammar, inventory: Inventory) -> Graph | None:
     if len(grammar.words) > _MOST_WORDS or not (spellings := own_spellings(grammar.graph)):
         return None
     loop = weighted_as(word_loop(spellings), grammar.word_graph)
-    return inventory.build(with_filler(loop, _RELUCTANCE * inventory.filler.entry), inventory.loop_penalty)
+    entry = _RELUCTANCE * inventory.filler.entry + inventory.tuning.repeat_penalty
+    return inventory.build(with_filler(loop, entry), inventory.loop_penalty)
 
 
 def second_opinion(

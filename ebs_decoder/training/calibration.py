@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 THRESHOLD, _MOST_REFUSED = 0.19, 0.15
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
-_WORDS_BELOW_FILLER = 0.99
+_WORDS_BELOW_FILLER, _WORD_SECONDS = 0.99, 0.25
 _MOST_SECONDS, _WORDS_FOR_FULL_EFFORT, _FEWEST_WORDS = 3600, 4000, 300
 _FEWEST_OF_EACH_OUTCOME = 300
 _FIRST_LOOK = 0.08  # the effort spent on learning which trials are doubtful
@@ -98,14 +98,16 @@ def _aligned(
             lost = (evidence.scores[:, inventory.best_unit] - path.frame_scores) / evidence.scale
             _add_up(sums, path, lost, evidence.frame_step)
             values = measure(path, evidence, inventory).values
-            shortfalls += (values[values[:, _SECONDS] > np.log(0.25), _SHORTFALL] ** 2).tolist()
+            shortfalls += (values[values[:, _SECONDS] > np.log(_WORD_SECONDS), _SHORTFALL] ** 2).tolist()
     if not shortfalls:
         return [], {}
     usual = {
         name: (total + total.sum() / count.sum()) / (count + 1)
         for name, (total, count) in (("usual shortfall", sums[:2]), ("usual log seconds", sums[2:]))
     }
-    usual["filler"] = np.quantile(shortfalls, [_WORDS_BELOW_FILLER])
+    # One filler may replace several words, and must not gain by saving their penalties.
+    penalties = inventory.loop_penalty / model.tuning.acoustic_scale * model.frame_step / _WORD_SECONDS
+    usual["filler"] = np.quantile(shortfalls, [_WORDS_BELOW_FILLER]) + penalties
     return speech, {name: tuple(values.round(4).tolist()) for name, values in usual.items()}
 
 
