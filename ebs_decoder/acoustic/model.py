@@ -72,6 +72,7 @@ class Tuning:
     switch_penalty: float = 0.0  # cost of each phone or class in an unconstrained segmentation
     word_penalty: float = 0.0
     repeat_penalty: float = 0.0  # charged only where a word may follow itself; see graphs/penalty.py
+    cut_edge: float = 0.0  # the least posterior of a fricative's trace in a recording's first and last frames
     beam: float = 30.0
     lattice_beam: float = 6.0
     segment_lattice_beam: float = 3.0  # without a grammar, far more paths lie within a beam
