@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 from common import DIGITS, Clip, load_clips, print_table, word_list, words_of
-from mixing import RATE, at_level, in_noise, load_noises
+from mixing import at_level, in_noise, load_noises
 
 from ebs_decoder import Decoder, Grammar
+from ebs_decoder.audio import SAMPLE_RATE as RATE
 
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 SIZES = (2, 10, 100, 1000, 20_000)

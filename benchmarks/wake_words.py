@@ -6,16 +6,19 @@ python benchmarks/wake_words.py DEV_FOLDER [MODEL] [--no-peer]
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pocketsphinx
-from common import load_clips, print_table
-from mixing import RATE, in_noise, load_noises
+from common import Clip, load_clips, print_table
+from mixing import in_noise, load_noises
 from peer import prepare
 
-from ebs_decoder import Decoder, Grammar
+from ebs_decoder import Decoder, Grammar, Lexicon
+from ebs_decoder.audio import SAMPLE_RATE as RATE
 
 LEXICON = {"snowboy": "S N OW B OY"}
 SNR_DB = 10
@@ -67,6 +70,27 @@ def row(
     yield from ("0" if tuned else str(len(alarms)), f"{cost:.2f}")
 
 
+def length_row(phones: int, talk: list[Clip], model: str) -> list[str]:
+    """The talk's three commonest words of that length, spotted in it at the default threshold."""
+    lexicon, counts = Lexicon(), Counter(word for clip in talk for word in clip.words)
+    known = (word for word, _ in counts.most_common() if word in lexicon and word.isalpha())
+    words = list(
+        islice((word for word in known if len(lexicon.pronunciations(word)[0].symbols) == phones), 3)
+    )
+    spot, found, false = ours(words, model, None), 0, 0
+    for clip in talk:
+        heard = Counter(text for text, _ in spot(clip.samples))
+        found += (heard & Counter(clip.words)).total()
+        false += sum(count for word, count in heard.items() if word not in " ".join(clip.words))
+    hours = sum(clip.seconds for clip in talk) / 3600
+    return [
+        str(phones),
+        ", ".join(words),
+        f"{100 * found / sum(map(counts.get, words)):.0f}",
+        f"{false / hours:.1f}",
+    ]
+
+
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--no-peer"]
     if len(arguments) not in (1, 2):
@@ -76,7 +100,8 @@ def main() -> None:
     said: dict[str, list[np.ndarray]] = {}
     for clip in load_clips(dev / "wake-words"):
         said.setdefault(" ".join(clip.words), []).append(in_noise(clip, noises, SNR_DB, random))
-    talk = [in_noise(clip, noises, SNR_DB, random) for clip in load_clips(dev / "talk")]
+    clean = load_clips(dev / "talk")
+    talk = [in_noise(clip, noises, SNR_DB, random) for clip in clean]
     runs = [
         ("ebs-decoder, no false alarm", ours(list(said), model, 0.001), True),
         ("ebs-decoder, default threshold", ours(list(said), model, None), False),
@@ -86,6 +111,10 @@ def main() -> None:
     print_table(
         ["% missed", *said, "Mean", "False alarms", "CPU ms a second"],
         (list(row(name, spot, said, talk, tuned)) for name, spot, tuned in runs),
+    )
+    print_table(
+        ["Phones", "Words", "% found", "False alarms an hour"],
+        (length_row(phones, clean, model) for phones in (3, 4, 6, 8)),
     )
 
 

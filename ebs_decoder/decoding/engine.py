@@ -67,6 +67,7 @@ class Engine:
         return self._result(trellis, evidence, n_best, name)
 
     def decode(self, evidence: Evidence, n_best: int, name: str | None) -> DecodeResult:
+        self.inventory.allow_cut_edges(evidence.scores)
         return self._result(self._search(self.graph, evidence), evidence, n_best, name)
 
     def _result(

@@ -16,7 +16,7 @@ from ..grammar import Grammar
 from ..graphs.penalty import with_repeat_penalty
 from ..graphs.phone_graph import PhoneGraph, free_loop
 from ..graphs.topology import Topology
-from ..phonetics import CLASSES, GARBAGE, PHONES, SILENCE, SONORANT_CLASSES, class_symbol
+from ..phonetics import CLASSES, FRICATIVES, GARBAGE, PHONES, SILENCE, SONORANT_CLASSES, class_symbol
 from ..results.evidence import Evidence
 from ..search import Graph, Search, StatePath, Trellis, search
 from .filler import FillerCosts, any_sound, with_filler
@@ -187,6 +187,20 @@ class Inventory:
             self._shifts[constrained], self.sounds.start, self.pause_unit, self.filler.frame, scores,
         )  # fmt: skip
         return scores
+
+    def allow_cut_edges(self, scores: Floats) -> None:
+        """Trimming by level cuts fricatives off a recording's ends, so a trace of any may stand there."""
+        if self.tuning.cut_edge and len(scores):
+            floors = self._trace_floors
+            for row in scores[0], scores[-1]:
+                np.maximum(row, floors, out=row)
+
+    @cached_property
+    def _trace_floors(self) -> Floats:
+        units = [self.topology[phone][-1].pieces[0].states[0].unit for phone in FRICATIVES]
+        floors = np.full(self.garbage_unit + 1, -np.inf, np.float32)
+        floors[units] = self.tuning.acoustic_scale * np.log(self.tuning.cut_edge) - self._shifts[True][units]
+        return floors
 
     def evidence(
         self,

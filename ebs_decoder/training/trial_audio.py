@@ -139,6 +139,7 @@ class Studio:
         )
         rows = (np.arange(int(len(loudness) * slower)) / slower).astype(np.intp)
         evidence = self._inventory.evidence(log_posteriors[rows], loudness[rows], 0.0, constrained=True)
+        self._inventory.allow_cut_edges(evidence.scores)
         return Heard(evidence, moved(speech.words, 0, slower / speed))
 
     def _stretch_of(self, sounds: Sequence[Floats], length: int) -> Floats:
