@@ -33,7 +33,7 @@ def train(
     model: o.ModelName = "default",
     lexicon: o.Lexicon = None,
     noise: Annotated[
-        Path | None, Option(metavar="DIR", help="Background recordings for the full recipe to mix in.")
+        Path | None, Option(metavar="DIR", help="Background recordings for training to mix in.")
     ] = None,
     rooms: Annotated[
         Path | None, Option(metavar="DIR", help="Impulse responses of rooms, for the full recipe.")

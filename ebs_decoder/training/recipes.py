@@ -34,12 +34,14 @@ def train(
     - ``adapt`` refits the SVMs of ``model``, in seconds. A few clips are enough.
     - ``full`` learns everything anew in ``steps`` batches, mixing in ``noises`` and the impulse responses
       of ``rooms``. It wants hours of speech. It saves its progress to ``checkpoint``, and carries on from it.
-    - ``paper`` trains the papers' four SVMs.
+    - ``paper`` trains the papers' four SVMs, and calibrates them in ``noises``.
     """
     if recipe not in get_args(Recipe):
         raise OptionError(f"the recipe is one of {', '.join(get_args(Recipe))}, not {recipe!r}")
-    if recipe != "full" and (noises or rooms or checkpoint or steps is not None):
-        raise OptionError("noises, rooms, steps and checkpoints belong to the full recipe")
+    if recipe != "full" and (rooms or checkpoint or steps is not None):
+        raise OptionError("rooms, steps and checkpoints belong to the full recipe")
+    if recipe == "adapt" and noises:
+        raise OptionError("noises belong to the full recipe and the paper recipe")
     if recipe != "adapt" and model != "default":
         raise OptionError("only the adapt recipe starts from a model")
     if seed < 0 or (steps is not None and steps < 1):
@@ -50,18 +52,20 @@ def train(
 
         start = model if isinstance(model, Model) else Model.load(model)
         return adapt(start, load_recordings(utterances, words, progress), progress)
+    sounds, responses = ([load_audio(path).samples for path in paths] for paths in (noises, rooms))
     if recipe == "paper":
         from .paper.recipe import train_paper
 
-        return train_paper(load_recordings(utterances, words, progress), words, seed, progress)
+        return train_paper(load_recordings(utterances, words, progress), sounds, words, seed, progress)
     try:
         from .default.recipe import STEPS, train_full
     except ImportError as missing:
         raise OptionError(f'the full recipe needs {missing.name}: install the "train" extra') from None
     from .default.clips import Surroundings
 
-    around = Surroundings(*([load_audio(path).samples for path in paths] for paths in (noises, rooms)))
     saved = None if checkpoint is None else Path(checkpoint)
     # The system's folder for temporary files may be held in memory.
     recordings = load_recordings(utterances, words, progress, saved and saved.parent)
-    return train_full(recordings, around, words, steps or STEPS, seed, saved, progress)
+    return train_full(
+        recordings, Surroundings(sounds, responses), words, steps or STEPS, seed, saved, progress
+    )

@@ -70,6 +70,12 @@ class MappedSvms:
     def _map(self) -> LayerStack:
         return LayerStack(self.layers[:-1], self.levels.width)
 
+    @property
+    def weights(self) -> Floats:
+        """(dimensions + 1, SVMs), with the biases last."""
+        last = self.layers[-1]
+        return np.vstack([last.weights[0] * last.scale, last.bias])
+
     def with_svms(self, weights: np.ndarray, bias: np.ndarray) -> "MappedSvms":
         """The same map under other (dimensions, SVMs) weights."""
         return MappedSvms(

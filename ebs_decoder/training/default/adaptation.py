@@ -33,14 +33,12 @@ def adapt(model: Model, recordings: Sequence[Recording], progress: Progress) -> 
     speech = [item for item in speech if item.misfit <= _WORST_MISFIT]
     if not speech:
         raise DataError("\n".join(["no transcript fits its recording:", *left_out]))
-    units = np.concatenate([item.units for item in speech])
-    rows, filled = np.ones((len(units), svms.layers[-1].weights.shape[1] + 1), np.float32), 0
+    units, weights = np.concatenate([item.units for item in speech]), svms.weights
+    rows, filled = np.ones((len(units), len(weights)), np.float32), 0
     for block, _ in (each for item in speech for each in item.recording.audio.blocks()):
         mapped = svms.mapped(svms.parameters(block))
         rows[filled : filled + len(mapped), :-1] = mapped
         filled += len(mapped)
-    last = svms.layers[-1]
-    weights = np.vstack([last.weights[0] * last.scale, last.bias])
     for fork in counted(range(len(tree.forks)), "Fitting SVMs", progress):
         frames, sides = fork_rows(tree, units, fork)
         if len(set(sides)) == 2:  # frames of one side alone would only teach it to forget the other

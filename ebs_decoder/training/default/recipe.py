@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from ..._base.arrays import Floats
 from ...acoustic.default.levels import TrackedLevels
@@ -15,7 +14,7 @@ from ...acoustic.default.mapped_svms import MappedSvms
 from ...acoustic.model import Model, Tuning
 from ...audio import SAMPLE_RATE
 from ...grammar import Lexicon
-from ...phonetics import PHONE_CLASSES, PHONES
+from ...phonetics import PHONES, STOPS
 from ..calibration import calibrate
 from ..recordings import Progress, Recording, counted, hold_out
 from ..tuning import tune
@@ -33,13 +32,13 @@ SHAPE, LEVELS = Shape(), TrackedLevels()
 #: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
 _ROUNDS = (0, 0.04, 0.14, 1)
 _CHECKPOINT_SECONDS = 120
-#: Where fitting starts. With too few speakers to hold any out, these stay.
+#: Where fitting starts. The prior scale and the cut edge stay, as do all if no speakers are held out.
 _UNTUNED = Tuning(
     acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.4, switch_penalty=0.2, repeat_penalty=2.0,
-    beam=16.0, threshold=0.1,
+    cut_edge=0.3, beam=16.0, threshold=0.1,
 )  # fmt: skip
 _MISFIT_RATIO = 4  # a recording that fits this many times worse than the median has a wrong transcript
-_SVM_COST, _SVM_CLIPS = 0.1, 12_000
+_SVM_COST, _SVM_CLIPS, _OTHER_FRAMES_APART = 0.1, 6000, 8
 _TRIALS, _VOCABULARY, _TUNING_ROUNDS = 3000, 250, 3
 
 
@@ -128,20 +127,22 @@ def _model(svms: MappedSvms, speech: Sequence[Aligned]) -> Model:
 
 
 def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progress) -> Model:
-    """Fit every fork's SVM on the frozen map, and Platt's sigmoid on its margins."""
+    """Fit every fork's SVM on the frozen map, and a line from its margins to log odds.
+
+    Each learns its stand-in's decisions, on the fork's own frames and on others. Fitted to the frames' labels
+    instead, it would undo what the loss on whole paths has taught.
+    """
     tree = phone_hierarchy()
-    drawn = (clips.clip() for _ in range(min(3 * steps + 50, _SVM_CLIPS)))
-    mapped = [(with_ones(svms.mapped(clip.levels))[clip.taught], clip.units[clip.taught]) for clip in drawn]
-    rows, units = map(np.concatenate, zip(*mapped, strict=True))
-    weights, platt = np.zeros((rows.shape[1], len(tree.forks))), np.zeros((2, len(tree.forks)), np.float32)
+    drawn = [clips.clip() for _ in range(min(3 * steps + 50, _SVM_CLIPS))]
+    rows = with_ones(np.concatenate([svms.mapped(clip.levels) for clip in drawn]))
+    units, stand_ins = np.concatenate([clip.units for clip in drawn]), svms.weights
+    weights, platt = np.zeros(stand_ins.shape), np.zeros((2, len(tree.forks)), np.float32)
     for fork in counted(range(len(tree.forks)), "Fitting SVMs", progress):
-        frames, sides = fork_rows(tree, units, fork)
-        if len(set(sides)) < 2:  # a sound that the corpus lacks: lean away from it
-            platt[1, fork] = 5 * sides[:1].sum()
-            continue
-        weights[:, fork] = fit_linear_svm(rows[frames], sides, weights[:, fork], _SVM_COST)
-        sigmoid = LogisticRegression().fit((rows[frames] @ weights[:, fork])[:, None], sides)
-        platt[:, fork] = sigmoid.coef_[0, 0], sigmoid.intercept_[0]
+        some = rows[np.union1d(fork_rows(tree, units, fork)[0], np.arange(0, len(rows), _OTHER_FRAMES_APART))]
+        log_odds = some @ stand_ins[:, fork]
+        weights[:, fork] = fit_linear_svm(some, np.sign(log_odds), weights[:, fork], _SVM_COST)
+        margins = some @ weights[:, fork].astype(np.float32)
+        platt[:, fork] = np.linalg.lstsq(with_ones(margins[:, None]), log_odds)[0]
     return replace(_model(svms.with_svms(weights[:-1], weights[-1]), clips.speech), platt=platt)
 
 
@@ -157,8 +158,11 @@ def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progres
 
 
 def _tying(phone: str, kind: str, place: int) -> Hashable:
-    """Phones of a manner share the weights of their unusual ways. Staying in a state is free."""
-    return (PHONE_CLASSES[phone], place) if kind == "way" and place else None
+    """The stops share the weights of their unusual ways.
+
+    A fricative's trace keeps its weight: fitted, it suits large vocabularies and loses trimmed digits.
+    """
+    return place if phone in STOPS and kind == "way" and place else None
 
 
 def _phone_bigram(speech: Sequence[Aligned]) -> Floats:

@@ -57,7 +57,9 @@ class Frames:
     clips: int
 
 
-def train_paper(recordings: Sequence[Recording], lexicon: Lexicon, seed: int, progress: Progress) -> Model:
+def train_paper(
+    recordings: Sequence[Recording], noises: Sequence[Floats], lexicon: Lexicon, seed: int, progress: Progress
+) -> Model:
     taught, unseen = hold_out(recordings)
     progress("Measuring acoustic parameters", 0, 1)
     model = _fit(_gather(list(training_clips(taught, seed))), seed, lambda stage: progress(stage, 0, 1))
@@ -70,7 +72,7 @@ def train_paper(recordings: Sequence[Recording], lexicon: Lexicon, seed: int, pr
         Trial(words, model.log_posteriors(samples)) for words, samples in _words(recordings, speech, seed)
     ]
     model = tune(model, trials, _VOCABULARY, TYINGS, speech, lexicon, progress)
-    return calibrate(model, unseen, (), lexicon, seed, progress)
+    return calibrate(model, unseen, noises, lexicon, seed, progress)
 
 
 def fit_kernel_svm(inputs: Floats, present: np.ndarray, gamma: float | None) -> tuple[Svm, SVC]:
