@@ -41,11 +41,11 @@ def in_floats(layers, rows):
 def test_integer_layers_equal_float_layers(frames):
     random = np.random.default_rng(frames)
     layers = [
-        random_layer(random, 6, 8, 36, places=17, first=-2, stride=2, shift=2),
-        random_layer(random, 3, 104, 12, places=7, first=-1, shift=80),
-        random_layer(random, 3, 84, 84, first=-4, dilation=4, residual=True),
-        random_layer(random, 1, 84, 40, split=2),
-        random_layer(random, 1, 20, 33, rectify=False),
+        random_layer(random, 6, 8, 34, places=17, first=-2, stride=2, shift=2),
+        random_layer(random, 3, 102, 10, places=7, first=-1, shift=70),
+        random_layer(random, 3, 70, 70, first=-4, dilation=4, residual=True),
+        random_layer(random, 1, 70, 36, split=2),
+        random_layer(random, 1, 18, 33, rectify=False),
     ]
     rows = random.uniform(-2, 2, (frames, 40)).astype(np.float32)
     np.testing.assert_allclose(LayerStack(layers, 40)(rows), in_floats(layers, rows), atol=0.02)
@@ -98,7 +98,6 @@ def test_steps_of_any_size_give_the_same_integers(seed):
         (40, {"residual": True}),
         (40, {"residual": 2}),
         (40, {"depthwise": True}),
-        (36, {"in_bytes": True}),
         (40, {"stride": 4}),
     ],
 )

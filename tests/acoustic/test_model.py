@@ -10,7 +10,7 @@ from ebs_decoder._base.files import bundled
 from ebs_decoder.acoustic.default import filterbank
 from ebs_decoder.acoustic.hierarchy import MANNER_FORKS
 from ebs_decoder.audio import load_audio
-from ebs_decoder.phonetics import SYMBOLS
+from ebs_decoder.phonetics import GARBAGE, SYMBOLS
 
 both_models = pytest.mark.parametrize("name", ["default", "paper"])
 
@@ -25,7 +25,7 @@ def test_a_shipped_model_is_small_and_spells_every_symbol(name):
     model = Model.load(name)
     assert (bundled("models") / f"{name}.ebsm").stat().st_size <= 5_000_000
     assert model.hierarchy.forks[:4] == MANNER_FORKS
-    assert set(model.topology) == set(SYMBOLS)
+    assert set(model.topology) == set(SYMBOLS) - {GARBAGE}
 
 
 @both_models

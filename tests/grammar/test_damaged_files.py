@@ -61,7 +61,7 @@ def sample(name):
 
 @pytest.mark.parametrize("name", [*SAMPLES, "g.fst", "symbols.fst", "g.ebsg"])
 def test_fuzz(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(Lexicon, "near", lambda self, word: [])  # slow, and tested elsewhere
+    monkeypatch.setattr(Lexicon, "near", lambda *_, **__: [])  # slow, and tested elsewhere
     rng, path, original = random.Random(name), tmp_path / name, sample(name)
     refused = 0
     for data in [original, *(damaged(rng, original) for _ in range(ROUNDS))]:

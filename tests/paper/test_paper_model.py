@@ -16,7 +16,7 @@ from ebs_decoder.acoustic.paper.parameters import PARAMETER_NAMES
 from ebs_decoder.audio import load_audio
 from ebs_decoder.corpus import read_manifest
 from ebs_decoder.errors import ModelError
-from ebs_decoder.phonetics import PHONE_CLASSES, SYMBOLS, VOWELS
+from ebs_decoder.phonetics import GARBAGE, PHONE_CLASSES, SYMBOLS, VOWELS
 from ebs_decoder.scoring import class_string, count_errors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -93,7 +93,7 @@ def test_8_khz_audio_keeps_most_of_its_classes(model, voice):
 
 
 def test_every_symbol_is_spelled_and_every_phone_as_its_classes(model):
-    assert set(model.topology) == set(SYMBOLS)
+    assert set(model.topology) == set(SYMBOLS) - {GARBAGE}
     for phone, classes in PHONE_CLASSES.items():
         assert classes in [tuple(piece.label for piece in way.pieces) for way in model.topology[phone]]
     assert ["V", "SC"] in [[piece.label for piece in way.pieces] for way in model.topology["OW"]]

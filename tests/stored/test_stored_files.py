@@ -19,7 +19,7 @@ def sweep():
     return np.sin(2 * np.pi * (150 + 2500 * time) * time) * np.sin(2 * np.pi * time) ** 4 + hiss
 
 
-@pytest.mark.parametrize("name", ["mapped-v1", "paper-v1"])
+@pytest.mark.parametrize("name", ["mapped-v1", "mapped-v2", "paper-v1"])
 def test_model(name):
     found = Decoder("digit-classes", HERE / f"{name}.ebsm").posteriors(sweep(), 16000).values[::5]
     np.testing.assert_allclose(found, np.loadtxt(HERE / f"{name}.txt"), atol=0.01)

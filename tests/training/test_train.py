@@ -105,7 +105,7 @@ def test_every_bad_row_is_named_and_the_old_model_is_kept(examples, tmp_path):
     ]
     (tmp_path / "m.tsv").write_text("audio\ttext\n" + "".join(f"{audio}\t{text}\n" for audio, text in rows))
     (tmp_path / "old.ebsm").write_text("kept")
-    done = ebs_train(tmp_path / "m.tsv", "-o", tmp_path / "old.ebsm")
+    done = ebs_train(tmp_path / "m.tsv", "-o", tmp_path / "old.ebsm", "--force")
     assert done.returncode == 1
     assert "3 of 4 rows" in done.stderr
     assert all(part in done.stderr for part in ("m.tsv:3", "twwo", "m.tsv:4", "m.tsv:5", "too short"))
@@ -122,6 +122,7 @@ def test_ctrl_c_leaves_the_old_model(examples, tmp_path):
         *[examples / "manifest.tsv"] * 200,
         "-o",
         tmp_path / "old.ebsm",
+        "--force",
     ]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, preexec_fn=default_interrupt

@@ -95,7 +95,8 @@ def _packed(layer: Layer) -> np.ndarray:
     """Bytes, in the order that the kernel reads them: by tile, then by lane's worth of inputs."""
     weights = layer.weights.astype(np.int8 if layer.in_bytes else np.int16)
     if not layer.depthwise:
-        weights = np.pad(weights, ((0, 0), (0, 0), (0, -weights.shape[2] % COLUMNS)))
+        spare_inputs = -weights.shape[1] % (4 * GROUPS // weights.itemsize)
+        weights = np.pad(weights, ((0, 0), (0, spare_inputs), (0, -weights.shape[2] % COLUMNS)))
         weights = weights.reshape(-1, 4 // weights.itemsize, weights.shape[2] // COLUMNS, COLUMNS)
         weights = weights.transpose(2, 0, 3, 1)
     packed = weights.ravel().view(np.int8)
@@ -204,10 +205,10 @@ def _layer(
         step * stage.size // 4,
         gap * stage.size // 4,
         stage.taps,
-        stage.inputs * stage.size // (4 * GROUPS),
+        -(-stage.inputs * stage.size // (4 * GROUPS)),
     )
     for column in range(0, stage.outputs, COLUMNS):
-        tile = stage.weights_at + column * stage.taps * stage.inputs * stage.size
+        tile = stage.weights_at + column * stage.taps * lanes[3] * 4 * GROUPS
         used = min(COLUMNS, stage.outputs - column)
         for place in range(stage.places):
             at = place * stage.outputs + column

@@ -58,7 +58,7 @@ class Layer:
         if self.depthwise:
             whole_lanes = (inputs, outputs, self.in_bytes) == (1, width, False)
         else:
-            whole_lanes = inputs % (2 * lane) == width % lane == 0
+            whole_lanes = width % lane == 0
         return bool(
             whole_lanes
             and self.weights.dtype == np.int8
