@@ -40,7 +40,7 @@ def theirs(phrases: list[str]) -> Spot:
     for word, phones in LEXICON.items():
         decoder.add_word(word, phones)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "phrases").write_text("".join(f"{phrase} /1e-50/\n" for phrase in phrases))
+        Path(folder, "phrases").write_text("".join(f"{phrase} /1e-80/\n" for phrase in phrases))
         decoder.add_kws("phrases", str(Path(folder, "phrases")))
     decoder.activate_search("phrases")
 

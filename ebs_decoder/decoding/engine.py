@@ -38,7 +38,7 @@ class Engine:
 
     @cached_property
     def graph(self) -> Graph:
-        """With the filler, unless the choice is forced or the grammar has words for any speech."""
+        """With the filler, unless the choice is forced or the grammar is dictation."""
         if not self.inventory.tuning.threshold or self._judge.choices.is_dictation:
             return self.plain_graph
         return self.inventory.spell(self.grammar, filler=True)
