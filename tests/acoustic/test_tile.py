@@ -26,7 +26,7 @@ def compiled(triple, features):
     except RuntimeError:
         pytest.skip(f"this LLVM cannot compile for {triple}")
     module = ir.Module()
-    arguments = [ir.IntType(8).as_pointer()] * 3 + [ir.IntType(64)] * 4
+    arguments = [ir.IntType(8).as_pointer()] * 3 + [ir.IntType(64)] * 5
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), arguments), "tile")
     builder = ir.IRBuilder(function.append_basic_block())
     tile.emit(builder, tile.machine(features), True, function.args[:3], *function.args[3:])
@@ -53,6 +53,8 @@ def test_the_tile_is_exact_at_the_ends_of_its_ranges(triple, features, _):
     weights, sums = weights.astype(np.int8), np.zeros((rows, tile.COLUMNS), np.int32)
     with binding.create_mcjit_compiler(*compiled(binding.get_process_triple(), features)) as engine:
         engine.finalize_object()
-        run = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 7)(engine.get_function_address("tile"))
-        run(sums.ctypes.data, source.ctypes.data, weights.ctypes.data, 4, 0, 1, 4 // tile.GROUPS)
+        run = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)(engine.get_function_address("tile"))
+        run(
+            sums.ctypes.data, source.ctypes.data, weights.ctypes.data, tile.COLUMNS, 4, 0, 1, 4 // tile.GROUPS
+        )
     np.testing.assert_array_equal(sums, np.einsum("rgi,gci->rc", source.astype(int), weights.astype(int)))

@@ -16,6 +16,7 @@ from .tile import BYTE_TOP, COLUMNS, GROUPS, ROWS, multiply_tile
 
 _ONE = 256.0  # 16-bit values are multiples of 1/256
 _BLOCK = 240  # frames whose values stay in cache from one layer to the next
+_BAND = 30  # rows whose sums are held at once: a whole number of tiles on every machine
 #: A layer, with the rows that it reads. A last one stands for the output alone.
 _STAGE = np.dtype(
     [
@@ -119,7 +120,10 @@ def _run(
     result = np.empty((len(rows) + counts[0] - counts[-1], stages[-1].width), np.float32)
     given = 0
     fresh, origin = np.empty(len(stages), np.int64), np.empty(len(stages), np.int64)
-    sums = np.empty(max(ROWS * COLUMNS, stages["width"].max()), np.int32)
+    widest = 0
+    for stage in stages:
+        widest = max(widest, stage.places * (stage.outputs + COLUMNS))
+    sums = np.empty(_BAND * widest, np.int32)
     for begin in range(0, max(len(rows), 1), _BLOCK):
         block = rows[begin : begin + _BLOCK]
         ends = last and begin + _BLOCK >= len(rows)
@@ -194,33 +198,34 @@ def _layer(
     if stage.depthwise:
         factors = weights[stage.weights_at :].view(np.int16)
         for t in range(begin, end):
-            sums[:length] = 0
+            for c in range(np.uint64(length)):
+                sums[c] = 0
             for k in range(stage.taps):
                 here, there = np.uint64(source + t * step + k * gap), np.uint64(k * length)
                 for c in range(np.uint64(length)):
                     sums[c] += np.int32(wide[here + c]) * np.int32(factors[there + c])
             _finish(stage, sums, 0, length, affine, 0, narrow, wide, target + t * length, added, size)
         return
-    lanes = (
-        step * stage.size // 4,
-        gap * stage.size // 4,
-        stage.taps,
-        -(-stage.inputs * stage.size // (4 * GROUPS)),
-    )
-    for column in range(0, stage.outputs, COLUMNS):
-        tile = stage.weights_at + column * stage.taps * lanes[3] * 4 * GROUPS
-        used = min(COLUMNS, stage.outputs - column)
-        for place in range(stage.places):
-            at = place * stage.outputs + column
-            for t in range(begin, end, ROWS):
-                start = source + t * step + place * stage.shift
-                if stage.size == 1:
-                    multiply_tile(sums, narrow, start, weights, tile, lanes[0], lanes[1], lanes[2], lanes[3])
-                else:
-                    multiply_tile(sums, wide, start, weights, tile, lanes[0], lanes[1], lanes[2], lanes[3])
-                for r in range(min(ROWS, end - t)):
-                    here = target + (t + r) * length + at
-                    _finish(stage, sums, r * COLUMNS, used, affine, at, narrow, wide, here, added, size)
+    padded, turns = -(-stage.outputs // COLUMNS) * COLUMNS, -(-stage.inputs * stage.size // (4 * GROUPS))
+    row, lane_step, lane_gap = stage.places * padded, step * stage.size // 4, gap * stage.size // 4
+    run = length if padded == stage.outputs else stage.outputs  # long runs are finished far faster
+    for first in range(begin, end, _BAND):
+        stop = min(first + _BAND, end)
+        for column in range(0, padded, COLUMNS):
+            tile = stage.weights_at + column * stage.taps * turns * 4 * GROUPS
+            for place in range(stage.places):
+                for t in range(first, stop, ROWS):
+                    to = (t - first) * row + place * padded + column
+                    start = source + t * step + place * stage.shift
+                    shape = row, lane_step, lane_gap, stage.taps, turns
+                    if stage.size == 1:
+                        multiply_tile(sums, to, narrow, start, weights, tile, shape)
+                    else:
+                        multiply_tile(sums, to, wide, start, weights, tile, shape)
+        for t in range(first, stop):
+            for at in range(0, length, run):
+                start, here = (t - first) * row + at // stage.outputs * padded, target + t * length + at
+                _finish(stage, sums, start, run, affine, at, narrow, wide, here, added, size)
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
@@ -231,10 +236,18 @@ def _finish(
     """Scale, rectify and round ``count`` sums. A residual lies ``added`` values from its target."""
     u, f = np.uint64, np.float32
     lowest, scale_at = f(0 if stage.rectify or size == 1 else -32767), stage.affine_at + column
-    for c in range(count):
-        value = max(f(sums[u(start + c)]) * affine[0, u(scale_at + c)] + affine[1, u(scale_at + c)], lowest)
-        if size == 1:
-            narrow[u(at + c)] = np.int32(np.rint(min(value, f(BYTE_TOP))))
-        else:
-            value += f(wide[u(at + added + c)]) if added else f(0)
-            wide[u(at + c)] = np.int32(np.rint(max(min(value, f(32767)), f(-32767))))
+    mine, to, own = u(start), u(at), u(scale_at)
+    scale, bias = affine[0], affine[1]
+    if size == 1:
+        for c in range(u(count)):
+            value = max(f(sums[mine + c]) * scale[own + c] + bias[own + c], lowest)
+            narrow[to + c] = np.int32(np.rint(min(value, f(BYTE_TOP))))
+        return
+    kept, residual = f(added != 0), u(at + added)
+    for c in range(u(count)):
+        value = max(f(sums[mine + c]) * scale[own + c] + bias[own + c], lowest)
+        sums[mine + c] = np.int32(
+            np.rint(max(min(value + kept * f(wide[residual + c]), f(32767)), f(-32767)))
+        )
+    for c in range(u(count)):  # apart, as the compiler cannot tell that the residual lies elsewhere
+        wide[to + c] = sums[mine + c]

@@ -98,12 +98,13 @@ ROWS = HOST.rows
 
 
 def emit(builder: ir.IRBuilder, tile: Machine, in_bytes: bool, pointers: Sequence[Any], *counts: Any) -> None:
-    """``sums[r, c] = sum(source[r * step + k * gap + g] . weights[k, g, c])`` over taps k and groups g.
+    """``sums[r * sums_step + c] = sum(source[r * step + k * gap + g] . weights[k, g, c])``.
 
-    ``pointers`` are to the sums, the source and the weights. All count in 32-bit lanes.
+    The sum is over taps k and groups g. ``pointers`` are to the sums, the source and the weights.
+    All count in 32-bit lanes.
     """
     sums, source, weights = (builder.bitcast(each, _I32.as_pointer()) for each in pointers)
-    step, gap, taps, turns = counts
+    sums_step, step, gap, taps, turns = counts
     lanes = ir.VectorType(_I32, tile.lanes)
 
     def vector_at(base: ir.Value, offset: int) -> ir.Value:
@@ -136,29 +137,23 @@ def emit(builder: ir.IRBuilder, tile: Machine, in_bytes: bool, pointers: Sequenc
             )
             builder.store(added, home)
     for (r, c), home in totals.items():
-        builder.store(builder.load(home), vector_at(sums, r * COLUMNS + c), align=4)
+        builder.store(
+            builder.load(home), vector_at(builder.gep(sums, [builder.mul(sums_step, _INDEX(r))]), c), align=4
+        )
 
 
 def _tile_code(
-    _: Any,
-    sums: Any,
-    source: Any,
-    start: Any,
-    weights: Any,
-    at: Any,
-    step: Any,
-    gap: Any,
-    taps: Any,
-    turns: Any,
+    _: Any, sums: Any, to: Any, source: Any, start: Any, weights: Any, at: Any, counts: Any
 ) -> Any:
-    """`emit` from ``source[start]`` and ``weights[at]``. The source's type says how wide values are."""
+    """`emit` on ``sums[to:]``, ``source[start:]`` and ``weights[at:]``. The source's type is the values'."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        data = [context.make_array(signature.args[i])(context, builder, given[i]).data for i in (0, 1, 3)]
-        pointers = data[0], builder.gep(data[1], [given[2]]), builder.gep(data[2], [given[4]])
-        emit(builder, HOST, source.dtype.bitwidth == 8, pointers, *given[5:])
+        arrays = {i: context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 2, 4)}
+        pointers = [builder.gep(array.data, [given[i + 1]]) for i, array in arrays.items()]
+        emit(builder, HOST, source.dtype.bitwidth == 8, pointers, *cgutils.unpack_tuple(builder, given[6]))
 
-    return types.void(sums, source, types.int64, weights, *[types.int64] * 5), generate
+    whole = types.int64
+    return types.void(sums, whole, source, whole, weights, whole, types.UniTuple(whole, 5)), generate
 
 
 multiply_tile: Any = intrinsic(_tile_code)
