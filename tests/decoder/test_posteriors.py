@@ -68,7 +68,7 @@ def test_bad_posteriors_are_refused(decoder, values, labels, step, cause):
         decoder.decode(Posteriors(values, labels, step))
 
 
-@pytest.mark.parametrize(("model", "shape"), [("default", (100, 40)), ("paper", (200, 13))])
+@pytest.mark.parametrize(("model", "shape"), [("default", (100, 80)), ("paper", (200, 13))])
 def test_parameters_are_available(clip, model, shape):
     decoder = Decoder(model=model)
     assert decoder.parameters(clip("sentence")[:16000], 16000).shape == shape
