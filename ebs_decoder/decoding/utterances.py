@@ -18,7 +18,7 @@ from .activity import ALARM, LOUDER, NOTHING, PAUSE, START, WORD_EDGE_SECONDS, A
 from .backlog import Backlog
 from .endpointing import Endpointing
 from .engine import Engine
-from .room import Room
+from .room import Room, without_talk
 
 _LEAD_IN_SECONDS = 0.5
 _SEARCH_LAG_SECONDS = 0.5  # the search runs in blocks of up to this, unless it is asked sooner
@@ -132,7 +132,7 @@ class Utterances:
     def _begin(self) -> None:
         activity = self._activity
         self._backlog.drop_before(activity.now - self._lead_in)
-        self._search, self._searched = self._engine.begin(), self._backlog.first
+        self._search_anew()
         activity.set_alarm(activity.onset + self._frames(0.8 * self._rules.longest))
         if self._on_speech is not None:
             self._on_speech(self._time(activity.onset))
@@ -183,13 +183,19 @@ class Utterances:
         onset, peak = activity.onset, activity.earlier_peak if is_overtaken else activity.peak
         if is_overtaken:
             room.talker = activity.peak
-        result = None if room.is_background(onset, peak) else self._judge(stop)
+        result = (
+            None if room.is_background(onset, peak) else self._judge(stop, room.is_over_talk(onset, peak))
+        )
         if result is None or is_overtaken:
             room.hear_talk(stop, peak)
         threshold = room.threshold(self._engine.inventory.tuning.threshold, onset, peak)
         if result is not None and result.status == "ok" and result.hypotheses[0].confidence >= threshold:
             resume = self._accepted_until = max(resume, self._frames(result.end or 0))
             room.talker = room.talker if is_overtaken else peak
+        elif result is not None and self._is_hasty(stop - resume):
+            self._search_anew()
+            activity.wait_for(self._frames(self._stray_pause), every_pause=True)
+            return None
         elif result is not None:
             if self._is_talk:
                 room.hear_talk(stop, peak)
@@ -199,10 +205,23 @@ class Utterances:
         self._restart(resume)
         return result
 
-    def _judge(self, stop: int) -> DecodeResult:
+    def _is_hasty(self, pause: int) -> bool:
+        """Whether a short pause ended what only looked like a whole sentence. The speaker may go on."""
+        return 0 < pause < self._frames(self._stray_pause) and not self._is_long
+
+    def _search_anew(self) -> None:
+        self._search, self._searched, self._scores = self._engine.begin(), self._backlog.first, []
+
+    def _judge(self, stop: int, is_over_talk: bool) -> DecodeResult:
         first, engine = self._backlog.first, self._engine
-        if self._searched > stop:
-            self._search, self._searched, self._scores = engine.begin(), first, []
+        if is_over_talk:  # which frames are the talk's is known only now
+            scores = engine.inventory.scores(
+                without_talk(self._backlog.between(first, stop), engine.inventory)
+            )
+            self._search, self._searched, self._scores = engine.begin(), stop, [scores]
+            self._search.step(scores)
+        elif self._searched > stop:
+            self._search_anew()
         search, loudness = self._search_to(stop), self._backlog.between(first, stop).loudness.copy()
         evidence = engine.inventory.evidence_of(
             np.concatenate(self._scores), loudness, self._time(stop), first

@@ -9,7 +9,7 @@ from ebs_decoder.decoding.utterances import Utterances
 from ebs_decoder.search import Search
 
 RATE = 16000
-PROMPT = 0.75  # seconds from the last word of a complete sentence to its result
+PROMPT = 0.35  # seconds from the last word of a complete sentence to its result
 
 
 @pytest.fixture(scope="module")
@@ -132,8 +132,10 @@ def test_a_timeout_counts_from_the_last_result(decoder, said):
     assert list(decoder.stream(RATE, endpointing=Endpointing(timeout=1)).listen([samples])) == results
 
 
-def test_a_long_utterance_is_cut_in_a_pause_and_loses_no_word(strings, said):
-    results = texts(strings, said(*12 * ["seven", 0.25]), endpointing=Endpointing(longest=4))
+def test_a_long_utterance_is_cut_in_a_pause_and_loses_no_word(said):
+    results = texts(
+        Decoder("digit-string", threshold=0), said(*12 * ["seven", 0.25]), endpointing=Endpointing(longest=4)
+    )
     assert len(results) > 1
     assert " ".join(results).split() == 12 * ["seven"]
 
