@@ -30,8 +30,9 @@ def test_broad_classes(speech):
 
 def test_rejection_at_the_default_threshold(speech):
     digits = [row for name in ("digits-8k", "digits-16k") for row in read_manifest(manifest(speech, name))]
-    assert evaluate(digits, DIGITS).right_rejected.rate <= 0.05
-    assert evaluate(manifest(speech, "commands"), DIGITS).outside_accepted.rate <= 0.20
+    bundled = Grammar.load("digits")
+    assert evaluate(digits, bundled).right_rejected.rate <= 0.045
+    assert evaluate(manifest(speech, "commands"), bundled).outside_accepted.rate <= 0.125
     assert evaluate(manifest(speech, "background"), DIGITS).outside_accepted.rate <= 0.01
 
 

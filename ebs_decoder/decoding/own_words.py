@@ -17,6 +17,7 @@ from .rivals import own_spellings, weighted_as, word_loop
 
 _MOST_WORDS = 2000
 _RELUCTANCE = 2.0  # the filler is dearer here, so that the words try for what the sentence passed over
+_PENALTY_SHARE = 0.5  # the whole would drop short words that were said
 _SHORTEST_WORD_SECONDS = 0.1
 
 
@@ -31,7 +32,7 @@ def own_words_graph(grammar: Grammar, inventory: Inventory) -> Graph | None:
         return None
     loop = weighted_as(word_loop(spellings), grammar.word_graph)
     entry = _RELUCTANCE * inventory.filler.entry + inventory.tuning.repeat_penalty
-    return inventory.build(with_filler(loop, entry), inventory.loop_penalty)
+    return inventory.build(with_filler(loop, entry), _PENALTY_SHARE * inventory.loop_penalty)
 
 
 def second_opinion(

@@ -27,7 +27,7 @@ _OBJECTION = 3.0  # against a sentence when its own words, in any order, tell an
 _STRAY = 2.0  # against a first or last word that the sentence could do without
 _DISTRACTION = 1.5  # against a sentence with as much other speech as is allowed
 _EXCESS_A_SECOND = 12.5  # against one with more
-_CARRIED = 1.5  # for a word with few alternatives, in a sentence of many words
+_CARRIED = 1.5  # for a word that is not open, in a sentence of many words
 _HOPELESS, _CERTAIN = -5.0, 30.0
 
 #: A word is open where ten could stand, or this share of the grammar's. The others do not vouch for it.
@@ -68,7 +68,7 @@ class Judge:
         if GARBAGE_WORD in words:
             odds = [_CERTAIN if word == GARBAGE_WORD else o for word, o in zip(words, odds, strict=True)]
         if len(words) > 2 and not dictation:
-            odds = _vouched_for(odds, words, measured.values[:, _ALTERNATIVES].tolist())
+            odds = _vouched_for(odds, words, measured.values[:, _ALTERNATIVES], self._is_open(measured))
         confidences = [probability(o) for o in odds]
         if dictation:
             return Verdict(path, confidences, sum(confidences) / len(words), spans, is_final=True)
@@ -144,12 +144,11 @@ class Judge:
         return own_words_graph(self._grammar, self._inventory)
 
 
-def _vouched_for(odds: list[float], words: tuple[str, ...], alternatives: list[float]) -> list[float]:
-    has_few = [count < _FEW_ALTERNATIVES for count in alternatives]
-    is_slight = [few and word in _FUNCTION_WORDS for word, few in zip(words, has_few, strict=True)]
-    raised = [
-        o + _CARRIED * (few and len(words) >= _MANY_WORDS) for o, few in zip(odds, has_few, strict=True)
-    ]
+def _vouched_for(
+    odds: list[float], words: tuple[str, ...], alternatives: np.ndarray, is_open: np.ndarray
+) -> list[float]:
+    is_slight = (alternatives < _FEW_ALTERNATIVES) & [word in _FUNCTION_WORDS for word in words]
+    raised: list[float] = (odds + _CARRIED * (len(words) >= _MANY_WORDS) * ~is_open).tolist()
     for i in compress(range(len(words)), is_slight):
         beside = [odds[j] for j in range(max(i - 2, 0), min(i + 3, len(odds))) if not is_slight[j]]
         raised[i] = max(raised[i], min(beside, default=odds[i]))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .recordings import Progress, Recording
 
 #: A sentence is refused below this confidence, unless that would lose more than this share of right words.
-THRESHOLD, _MOST_REFUSED = 0.19, 0.15
+THRESHOLD, _MOST_REFUSED = 0.24, 0.15
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
 _WORDS_BELOW_FILLER, _WORD_SECONDS = 0.99, 0.25
