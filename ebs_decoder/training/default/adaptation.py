@@ -13,7 +13,7 @@ from .aligned import as_heard, as_labelled
 from .linear_svms import fit_linear_svm, fork_rows
 from .phone_tree import phone_hierarchy
 
-_COST = 0.001
+_COST, _MARGIN_LOG_ODDS = 0.001, 3.0
 _WORST_MISFIT = 5.0  # the transcript's sounds are, on average, less than a hundredth as likely as the best
 
 
@@ -33,7 +33,10 @@ def adapt(model: Model, recordings: Sequence[Recording], progress: Progress) -> 
     speech = [item for item in speech if item.misfit <= _WORST_MISFIT]
     if not speech:
         raise DataError("\n".join(["no transcript fits its recording:", *left_out]))
-    units, weights = np.concatenate([item.units for item in speech]), svms.weights
+    units = np.concatenate([item.units for item in speech])
+    # An SVM may have any scale. At this one, a frame lies inside the margin while it is in some doubt.
+    weights, platt = svms.weights * model.platt[0] / _MARGIN_LOG_ODDS, model.platt.copy()
+    platt[0] = _MARGIN_LOG_ODDS
     rows, filled = np.ones((len(units), len(weights)), np.float32), 0
     for block, _ in (each for item in speech for each in item.recording.audio.blocks()):
         mapped = svms.mapped(svms.parameters(block))
@@ -49,4 +52,6 @@ def adapt(model: Model, recordings: Sequence[Recording], progress: Progress) -> 
         "left_out": left_out,
         "from": dict(model.notes),
     }
-    return replace(model, name="adapted", svms=svms.with_svms(weights[:-1], weights[-1]), notes=notes)
+    return replace(
+        model, name="adapted", svms=svms.with_svms(weights[:-1], weights[-1]), platt=platt, notes=notes
+    )
