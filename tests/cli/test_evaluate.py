@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from ebs_decoder import DataError, Grammar, GrammarError
+from ebs_decoder import DataError, Grammar, GrammarError, Lexicon
 from ebs_decoder.evaluation import evaluate
 from ebs_decoder.scoring import wilson_interval
 
@@ -62,9 +62,11 @@ def test_an_unreadable_recording_counts_against_the_score_and_the_exit_status(eb
     assert "bad.wav" in run.err
 
 
-def test_unknown_words_and_empty_transcripts_are_refused(manifest):
-    with pytest.raises(GrammarError, match="sevn"):
+def test_unknown_words_are_named_and_empty_transcripts_refused(manifest):
+    with pytest.warns(UserWarning, match="sevn"):
         evaluate(manifest(("seven", "a", "sevn six")))
+    with pytest.raises(GrammarError, match="sevn"):
+        evaluate(manifest(("seven", "a", "sevn six")), lexicon=Lexicon(guess=False))
     with pytest.raises(DataError, match="nothing to score"):
         evaluate(manifest(("seven", "a", "")))
 

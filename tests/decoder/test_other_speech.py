@@ -51,12 +51,12 @@ def test_two_answers_are_no_match(decoder, said):
     assert (result.status, result.hypotheses[0].confidence < decoder.threshold) == ("no_match", True)
 
 
-@pytest.mark.parametrize("parts", [("no", "banana"), ("banana", "no")])
+@pytest.mark.parametrize("parts", [("no", "three"), ("three", "no")])
 def test_an_aside_is_passed_over_and_shown(decoder, said, clip, parts):
     result = decoder.with_grammar("yes-no").decode(said(*parts), RATE, n_best=2)
     assert result.text == "no"
     best = result.hypotheses[0]
-    middle = (len(clip("banana")) / 2 + len(clip("no")) * parts.index("banana")) / RATE
+    middle = (len(clip("three")) / 2 + len(clip("no")) * parts.index("three")) / RATE
     assert any(start < middle < end for _, start, end in best.fillers)
     assert (result.start, result.end) == (best.words[0].start, best.words[0].end)
     assert GARBAGE in [phone.label for phone in best.phones]
