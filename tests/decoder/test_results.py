@@ -115,8 +115,8 @@ def test_tags_come_back_with_their_words(clip):
 
 
 def test_five_classes_return_both_one_and_nine(clip):
-    hypotheses = {h.text: h for h in Decoder(model="paper").decode(clip("nine"), RATE, n_best=11).hypotheses}
-    assert hypotheses["one"].score == pytest.approx(hypotheses["nine"].score, abs=1e-3)
+    hypotheses = Decoder(model="paper").decode(clip("nine"), RATE, n_best=2).hypotheses
+    assert {h.text for h in hypotheses} == {"one", "nine"}
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
