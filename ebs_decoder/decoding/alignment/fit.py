@@ -12,6 +12,8 @@ from .transcript import Transcript
 SHORTEST_WORD_SECONDS = 0.08
 #: Shares of the gain that words would have if they matched every frame's best sound.
 _LEAST_FOR_A_WORD, _LEAST_FOR_ALL = -0.25, 0.25
+#: Words that the search could pick from much text, or place anywhere in much speech, must match better.
+_LEAST_FOR_A_PART, _BEYOND_CHANCE_SECONDS = 0.55, 3.0
 _ALLOWANCE_SECONDS = 0.15  # of that gain may be missing too, as a few words vary more than many
 _SURE_SECONDS = 1.0  # with this much speech in its words, a surplus of text does not make a transcript wrong
 
@@ -40,11 +42,14 @@ def judge(route: Iterable[Leg], legs: Legs, transcript: Transcript, duration: fl
 
     problem = None
     covered = speech[is_right].sum()
+    least = _LEAST_FOR_ALL * room.sum() - _ALLOWANCE_SECONDS * legs.second
+    if share < 0.5 or covered < whole[2] / 2:
+        least = max(least, min(_LEAST_FOR_A_PART * room.sum(), _BEYOND_CHANCE_SECONDS * legs.second))
     if (share <= 0.5 and covered < whole[2] / 2) or (share < 0.5 and covered < _SURE_SECONDS):
         problem = f"only {found:,} of its {len(due):,} word{'s' * (len(due) > 1)} can be found"
         if len(due) * SHORTEST_WORD_SECONDS > duration:
             return Fit(score, f"{duration:.2f} s is too short to say it in")
-    elif gain.sum() < _LEAST_FOR_ALL * room.sum() - _ALLOWANCE_SECONDS * legs.second:
+    elif gain.sum() < least:
         problem = "its words match the speech little better than any sounds would"
     if problem and not is_right.all():
         problem += f'; "{transcript.tokens[tokens[gain.argmin()]]}" fits worst'
