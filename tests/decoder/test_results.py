@@ -115,8 +115,9 @@ def test_tags_come_back_with_their_words(clip):
 
 
 def test_five_classes_return_both_one_and_nine(clip):
-    hypotheses = Decoder(model="paper").decode(clip("nine"), RATE, n_best=2).hypotheses
-    assert {h.text for h in hypotheses} == {"one", "nine"}
+    result = Decoder("digit-classes", "paper").decode(clip("nine"), RATE, n_best=11)
+    scores = {h.text: h.score for h in result.hypotheses}
+    assert scores["one"] == pytest.approx(scores["nine"], abs=1e-3)
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
