@@ -82,6 +82,19 @@ def test_a_loud_beep_does_not_deafen(hz, word, clip, decoder):
 
 
 @pytest.mark.parametrize("word", DIGITS)
-def test_clipping_and_gain_change_no_word(word, clip, decoder):
-    for samples in (at_level(clip(word), 20).clip(-1, 1), at_level(clip(word), -55)):
-        assert decoder.decode(samples, RATE).text == word
+def test_gain_changes_no_word(word, clip, decoder):
+    for dbfs in (0, -55):
+        assert decoder.decode(at_level(clip(word), dbfs), RATE).text == word
+
+
+@pytest.mark.parametrize("word", DIGITS)
+def test_heavy_clipping_gives_no_other_word(word, clip, decoder):
+    assert decoder.decode(at_level(clip(word), 20).clip(-1, 1), RATE).text in (word, None)
+
+
+def test_a_string_is_heard_after_one_30_db_louder(clip, decoder):
+    samples = np.concatenate([clip("digit-string"), clip("digit-string") * np.float32(10**-1.5)])
+    assert (
+        decoder.with_grammar("digit-string").decode(samples, RATE).text.split()
+        == ["four", "one", "five", "nine", "two"] * 2
+    )

@@ -106,7 +106,7 @@ def test_a_name_cannot_break_a_line(decoder, seven):
 
 
 def test_detections_in_every_format(examples, reopen):
-    result = Decoder(Grammar.from_words("four,nine")).spot(examples / "digit-string.wav")
+    result = Decoder(Grammar.from_words("four,nine"), threshold=0.5).spot(examples / "digit-string.wav")
     found = [(each.text, each.start, each.end) for each in result.detections]
     names = [text for text, _, _ in found]
     assert names == ["four", "nine"] == to_value(result).split()

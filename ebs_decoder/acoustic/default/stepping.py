@@ -14,7 +14,7 @@ GROUP = 4  # frames are taken this many at a time
 _OVERHANG = (WINDOW - HOP) // 2
 _NEIGHBOURS = 4  # bands that are judged together
 #: Sound is steady while no part of the spectrum stands this far above its background.
-_STEADY_DB = 9.0
+_STEADY_DB = 10.0
 #: The map rests once sound has been steady for this many groups. It has settled by then.
 REST_AFTER = 12
 
