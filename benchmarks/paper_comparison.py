@@ -2,7 +2,7 @@
 
     python benchmarks/paper_comparison.py TIMIT_MANIFEST DIGITS_MANIFEST TRAINING_MANIFEST...
 
-Give it the manifests that the bundled paper model was trained on. All then learn from the same corpora, and are
+Give it the manifests that the bundled paper model was trained on. All learn from the same corpora, and are
 decoded by the same search under the same pronunciations. EBS runs with the settings that it ships with.
 Every other row is the best of a grid of settings on the test data.
 """
