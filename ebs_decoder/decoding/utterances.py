@@ -34,6 +34,9 @@ _OVERTAKEN_SECONDS = 0.4  # less voice than this before a far louder one may be 
 class Utterances:
     """One search an utterance, stepped as its frames come. Between utterances nothing is searched."""
 
+    _is_long: bool
+    _partial: tuple[int, str]  # the frame at which it was last read, and its text
+
     def __init__(
         self,
         backlog: Backlog,
@@ -122,7 +125,7 @@ class Utterances:
 
     def _restart(self, frame: int) -> None:
         self._search, self._is_talk, self._is_long = None, False, False
-        self._partial: tuple[int, str] = -1, ""  # the frame at which it was last read, and its text
+        self._partial = -1, ""
         self._scores: list[Floats] = []
         self._backlog.drop_before(frame)
         self._activity.restart(frame, self._least_pause)
