@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from .phone_graph import NONE, PhoneGraph
+from .ranges import ranges
 from .word_graph import WordGraph
 
 _MOST_ROUTES = 5_000_000  # past this many, repeats across yet more empty arcs are not looked for
@@ -52,5 +53,4 @@ def _repeat_weights(graph: WordGraph, lowest: float) -> np.ndarray:
 def _matches(keys: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices of every pair of equal values."""
     first, stop = ascending.searchsorted(keys), ascending.searchsorted(keys, "right")
-    key = np.repeat(np.arange(len(keys)), stop - first)
-    return key, np.arange(len(key)) + (stop - np.cumsum(stop - first))[key]
+    return ranges(first, stop - first)
