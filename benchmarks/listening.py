@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from common import Clip, load_clips, print_table
+from mixing import loudest_frame
 
 from ebs_decoder import Decoder, DecodeResult
 
@@ -25,10 +26,6 @@ def false_results_an_hour(decoder: Decoder, talk: list[Clip]) -> float:
     """The sentences follow one another, with only the silence at their own ends."""
     hours = sum(clip.seconds for clip in talk) / 3600
     return len(accepted(decoder, (clip.samples for clip in talk))) / hours
-
-
-def loudest_frame(samples: np.ndarray) -> float:
-    return float(np.square(samples[: len(samples) // 512 * 512]).reshape(-1, 512).mean(axis=1).max())
 
 
 def mean_power(samples: np.ndarray) -> float:

@@ -29,6 +29,10 @@ def in_noise(
     return mixed / max(np.abs(mixed).max(), 1)
 
 
+def loudest_frame(samples: np.ndarray, frame: int = FRAME) -> float:
+    """Its mean power."""
+    return float(np.square(samples[: len(samples) // frame * frame]).reshape(-1, frame).mean(axis=1).max())
+
+
 def _peak(samples: np.ndarray) -> float:
-    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
-    return float(np.sqrt((frames**2).mean(axis=1).max())) + 1e-9
+    return loudest_frame(samples) ** 0.5 + 1e-9

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import peer
 from common import print_table
+from mixing import loudest_frame
 
 from ebs_decoder import Decoder, Grammar
 from ebs_decoder.audio import SAMPLE_RATE, load_audio
@@ -30,15 +31,12 @@ PUBLISHED = {
 }
 
 
-def loudest_frame(samples: np.ndarray) -> float:
-    return np.square(samples[: len(samples) // FRAME * FRAME]).reshape(-1, FRAME).sum(axis=1).max()
-
-
 def in_kitchen(orders: list[np.ndarray], kitchen: np.ndarray, ratio: int) -> list[np.ndarray]:
     random, mixed = np.random.default_rng(ratio), []
     for speech in orders:
         noise = kitchen[random.integers(len(kitchen) - len(speech)) :][: len(speech)]
-        both = speech + noise * np.sqrt(loudest_frame(speech) / loudest_frame(noise) / 10 ** (ratio / 10))
+        power = loudest_frame(speech, FRAME) / loudest_frame(noise, FRAME) / 10 ** (ratio / 10)
+        both = speech + noise * power**0.5
         mixed.append(both / (2 * np.abs(both).max()))
     return mixed
 

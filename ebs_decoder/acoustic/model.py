@@ -94,7 +94,7 @@ class Model:
     phone_bigram: Floats | None = (
         None  # (phones, phones) log weights; with none, segmentation loops over classes
     )
-    confidence_weights: tuple[float, ...] = ()  # see confidence.py; with none, a rough default serves
+    confidence_weights: tuple[float, ...] = ()  # a version 1 file's: kept with it, but not used
     calibration: Mapping[str, tuple[float, ...]] = field(
         default_factory=dict
     )  # what decoding/ has had fitted
