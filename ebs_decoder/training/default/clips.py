@@ -22,6 +22,7 @@ _ELASTICITY = np.array(
     [0.0] * len(CLASSES) + [{"V": 1.15, "ST": 0.3}.get(leaf.label, 0.9) for leaf in LEAVES]
 )
 _CROWD_RECORDINGS, _CROWD_FRAMES = 600, 500
+_BANDS_BELOW_3700_HZ = 29
 
 
 class Example(NamedTuple):
@@ -45,10 +46,17 @@ class Mix(NamedTuple):
     stretches: float  # the chance of a stretch of a sentence
     strings: float  # of the rest, the chance of several words and not one
     trimmed: float  # of lone words
+    telephoned: float = 0.0  # of trimmed words, the chance of a telephone line before the trimmer
+    overdriven: float = 0.0  # the chance of heavy clipping
 
 
 #: Running speech teaches the most, so it comes first. Lone words are most of what users say.
-MIXES = (Mix(0, False, 0.33, 0.15, 0.3), Mix(0.25, True, 0.33, 0.15, 0.3), Mix(0.5859, True, 0.17, 0.1, 0.42))
+MIXES = (
+    Mix(0, False, 0.33, 0.15, 0.3),
+    Mix(0.125, True, 0.33, 0.15, 0.3),
+    Mix(0.29295, True, 0.17, 0.1, 0.42),
+    Mix(0.5, True, 0.26, 0.13, 0.38, telephoned=0.45, overdriven=0.08),
+)
 
 
 class ClipMaker:
@@ -94,7 +102,7 @@ class ClipMaker:
     def recorded(self, take: Take, trim: bool = False) -> Example:
         """At another, unsteady tempo, in another voice and place."""
         dice, channel = self.dice, self._channel
-        samples, coded = self._distort(take.samples)
+        samples, narrow = self._distort(take.samples, self.mix.overdriven)
         wobble = np.exp(dice.random.normal(0, 0.2, len(take.units) // 6 + 1)).repeat(6)[: len(take.units)]
         clock = np.concatenate(([0], np.cumsum((take.slowing * wobble) ** _ELASTICITY[take.units])))
         centres = np.interp(np.arange(0.5, max(clock[-1], 0.6)), clock, np.arange(len(clock)))
@@ -114,13 +122,15 @@ class ClipMaker:
         if self.mix.lifelike:  # to guess at speech that noise has buried is to hear it in noise alone
             taught &= (units == PAUSE) | _audible(voice, power)
         if trim:
-            kept = self._trimmed(power, units)
+            line_first = bool(self.mix.telephoned) and dice.chance(self.mix.telephoned)
+            kept = self._trimmed(power[:, :_BANDS_BELOW_3700_HZ] if line_first else power, units)
+            narrow |= line_first
             power, units, taught = power[kept], units[kept], taught[kept]
         elif dice.chance(0.25) and len(pause := longest_pause(units)) > 3:
             rest = power[dice.whole(pause[0] - 3, pause[-1] - 2) : pause[-1]]
             sound = channel.loud_sound(len(rest))
             rest[: len(sound)] += sound
-        return Example(self._levels(channel.line(power, narrow=coded)), units, taught)
+        return Example(self._levels(channel.line(power, narrow)), units, taught)
 
     def _without_speech(self, power: Floats) -> Example:
         return Example(

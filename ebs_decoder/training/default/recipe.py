@@ -27,10 +27,10 @@ from .learning import Learner
 from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 
-STEPS = 9500
+STEPS = 19000
 SHAPE, LEVELS = Shape(), TrackedLevels()
 #: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
-_ROUNDS = (0, 0.04, 0.14, 1)
+_ROUNDS = (0, 0.02, 0.07, 0.5, 1)
 _CHECKPOINT_SECONDS = 120
 #: Where fitting starts. The prior scale and the cut edge stay, as do all if no speakers are held out.
 _UNTUNED = Tuning(

@@ -27,14 +27,16 @@ class Distorter:
         self._tails = [tail for tail in tails if tail.any()]
         self._tails = self._tails or list(dice.random.standard_normal((20, _LONGEST_ECHO), np.float32))
 
-    def __call__(self, samples: Floats) -> tuple[Floats, bool]:
-        """Also whether the result has been down a telephone line."""
+    def __call__(self, samples: Floats, overdriven: float) -> tuple[Floats, bool]:
+        """Also whether it has been down a telephone line. ``overdriven`` is the chance of heavy clipping."""
         dice = self._dice
         if dice.chance(0.3):
             samples = self._in_room(samples)
         samples = samples / (np.abs(samples).max() + np.float32(1e-9))
         if dice.chance(0.06):
             samples = np.clip(samples * dice.gain(1, 12), -1, 1)
+        elif overdriven and dice.chance(overdriven):
+            samples = np.clip(samples * dice.gain(6, 13), -1, 1)
         return (self._coded(samples), True) if dice.chance(0.07) else (samples, False)
 
     def _in_room(self, samples: Floats) -> Floats:
