@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from llvmlite import binding, ir
 
+from ebs_decoder import Model
 from ebs_decoder.acoustic.default import tile
+from ebs_decoder.acoustic.default.layers import Layer
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 PROCESSORS = [
@@ -26,7 +28,7 @@ def compiled(triple, features):
     except RuntimeError:
         pytest.skip(f"this LLVM cannot compile for {triple}")
     module = ir.Module()
-    arguments = [ir.IntType(8).as_pointer()] * 3 + [ir.IntType(64)] * 5
+    arguments = [ir.IntType(8).as_pointer()] * 3 + [ir.IntType(64)] * 6
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), arguments), "tile")
     builder = ir.IRBuilder(function.append_basic_block())
     tile.emit(builder, tile.machine(features), True, function.args[:3], *function.args[3:])
@@ -40,21 +42,39 @@ def test_the_tile_uses_the_dot_product_instruction(triple, features, instruction
     assert instruction in target.emit_assembly(module)
 
 
-@pytest.mark.parametrize(("triple", "features", "_"), PROCESSORS)
-def test_the_tile_is_exact_at_the_ends_of_its_ranges(triple, features, _):
+@pytest.mark.parametrize("long_turns", [0, 4])
+@pytest.mark.parametrize("features", [features for _, features, _ in PROCESSORS])
+def test_the_tile_is_exact_at_the_ends_of_its_ranges(features, long_turns):
     host = binding.get_host_cpu_features()
     if not all(host.get(name[1:]) for name in features.split(",")):
         pytest.skip(f"this processor lacks {features}")
-    random, rows = np.random.default_rng(0), tile.machine(features).rows
-    source = random.choice([0, 5, tile.BYTE_TOP, tile.BYTE_TOP], (rows, 4, 4)).astype(np.int8)
-    weights = random.choice([-1, 1], (1, tile.COLUMNS, 1)) * random.choice(
-        [7, *[tile.BYTE_WEIGHT_TOP] * 9], (4, 1, 4)
-    )
-    weights, sums = weights.astype(np.int8), np.zeros((rows, tile.COLUMNS), np.int32)
+    random, rows, groups = np.random.default_rng(0), tile.machine(features).rows, 12
+    source = random.choice([0, 5, tile.BYTE_TOP, tile.BYTE_TOP], (rows, groups, 4)).astype(np.int8)
+    source[0] = tile.BYTE_TOP
+    weights = random.choice([7, *[tile.BYTE_WEIGHT_TOP] * 9], (groups, 1, 4))
+    if long_turns:
+        weights[: tile.LONG_GROUPS] = 16
+        weights[0] = 17
+        assert weights[: tile.LONG_GROUPS, 0, :2].sum() == tile.HALF_TOP
+    weights = (random.choice([-1, 1], (1, tile.COLUMNS, 1)) * weights).astype(np.int8)
+    sums = np.zeros((rows, tile.COLUMNS), np.int32)
     with binding.create_mcjit_compiler(*compiled(binding.get_process_triple(), features)) as engine:
         engine.finalize_object()
-        run = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)(engine.get_function_address("tile"))
-        run(
-            sums.ctypes.data, source.ctypes.data, weights.ctypes.data, tile.COLUMNS, 4, 0, 1, 4 // tile.GROUPS
-        )
+        run = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 9)(engine.get_function_address("tile"))
+        pointers = (each.ctypes.data for each in (sums, source, weights))
+        run(*pointers, tile.COLUMNS, groups, 0, 1, groups // tile.GROUPS, long_turns)
     np.testing.assert_array_equal(sums, np.einsum("rgi,gci->rc", source.astype(int), weights.astype(int)))
+
+
+def test_rounded_weights_allow_long_turns():
+    weights = np.random.default_rng(0).normal(0, 1, (2, 64, 8))
+    weights[1, 32:, 0] = -3
+    rounded = Layer.quantised(weights, np.zeros(8), in_bytes=True)
+    half_lanes = rounded.weights.reshape(4, 8, 2, 2, 8).astype(int)
+    assert np.abs(half_lanes.sum(axis=(1, 3))).max() * tile.BYTE_TOP < 2**15
+    np.testing.assert_allclose(rounded.weights * rounded.scale, weights, atol=0.1)
+
+
+def test_the_default_model_allows_long_turns():
+    in_bytes = [layer for layer in Model.load("default").svms.layers if layer.in_bytes]
+    assert max(tile.heaviest_half(layer.weights).max() for layer in in_bytes) <= tile.HALF_TOP

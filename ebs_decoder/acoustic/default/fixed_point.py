@@ -12,7 +12,18 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.jit import kernel
 from .layers import Layer
-from .tile import BYTE_TOP, COLUMNS, GROUPS, ROWS, multiply_tile
+from .tile import (
+    BYTE_TOP,
+    COLUMNS,
+    GROUPS,
+    HALF_TOP,
+    HOST,
+    LONG_GROUPS,
+    LONG_INPUTS,
+    ROWS,
+    heaviest_half,
+    multiply_tile,
+)
 
 _ONE = 256.0  # 16-bit values are multiples of 1/256
 _BLOCK = 240  # frames whose values stay in cache from one layer to the next
@@ -23,7 +34,7 @@ _STAGE = np.dtype(
         (name, np.int64)
         for name in (
             "taps", "inputs", "outputs", "places", "shift", "first", "last", "dilation", "stride", "split",
-            "rectify", "residual", "depthwise", "weights_at", "affine_at",
+            "rectify", "residual", "depthwise", "weights_at", "affine_at", "long_turns",
             "width", "size",  # of its input rows, and the bytes in each value
             "kept", "kept_at",  # how many of them the next step needs again, and where they are saved
             "spare",  # rows that may be read past the last: zeros at the end, or for a partial tile
@@ -56,6 +67,8 @@ class LayerStack:
             stage["width"], stage["places"], stage["depthwise"] = width, layer.places(width), layer.depthwise
             stage["weights_at"], stage["affine_at"] = sum(map(len, weights)), sum(a.shape[1] for a in affine)
             stage["kept"], stage["spare"] = layer.last - layer.first, layer.last + layer.stride * (ROWS + 1)
+            if HOST.in_halves and layer.in_bytes and heaviest_half(layer.weights).max() <= HALF_TOP:
+                stage["long_turns"] = stage["inputs"] // LONG_INPUTS * (LONG_GROUPS // GROUPS)
             weights.append(_packed(layer))
             affine.append(np.stack([layer.scale * (units[i + 1] / units[i]), layer.bias * units[i + 1]]))
             width = layer.places(width) * layer.weights.shape[2] // layer.split
@@ -217,7 +230,7 @@ def _layer(
                 for t in range(first, stop, ROWS):
                     to = (t - first) * row + place * padded + column
                     start = source + t * step + place * stage.shift
-                    shape = row, lane_step, lane_gap, stage.taps, turns
+                    shape = row, lane_step, lane_gap, stage.taps, turns, stage.long_turns
                     if stage.size == 1:
                         multiply_tile(sums, to, narrow, start, weights, tile, shape)
                     else:

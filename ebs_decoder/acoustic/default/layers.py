@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._base.arrays import Floats
-from .tile import BYTE_WEIGHT_TOP
+from .tile import BYTE_WEIGHT_TOP, HALF_TOP, LONG_GROUPS, heaviest_half
 
 MAX_REACH = 16  # rows that a layer may look to either side
 
@@ -39,6 +39,8 @@ class Layer:
         """From float weights. ``gain``, like ``bias``, may differ from place to place."""
         top = BYTE_WEIGHT_TOP if shape.get("in_bytes") else 127
         step = np.maximum(np.abs(weights).max(axis=(0, 1)), 1e-12) / top
+        if shape.get("in_bytes"):  # rounding may add a half to each of a half lane's weights
+            step = np.maximum(step, heaviest_half(weights) / (HALF_TOP - LONG_GROUPS))
         scale = np.resize(step, len(bias)) * gain
         whole = np.rint(weights / step).astype(np.int8)
         return Layer(whole, scale.astype(np.float32), bias.astype(np.float32), **shape)
