@@ -32,7 +32,7 @@ SHAPE, LEVELS = Shape(), TrackedLevels()
 #: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
 _ROUNDS = (0, 0.02, 0.07, 0.5, 1)
 _CHECKPOINT_SECONDS = 120
-#: Where fitting starts. The prior scale and the cut edge stay, as do all if no speakers are held out.
+#: Where fitting starts. The cut edge stays, as does all if no speakers are held out.
 _UNTUNED = Tuning(
     acoustic_scale=0.2, prior_scale=0.4, segment_prior_scale=0.4, switch_penalty=0.2, repeat_penalty=2.0,
     cut_edge=0.3, beam=16.0, threshold=0.1,
@@ -151,7 +151,8 @@ def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progres
     assert isinstance(svms, MappedSvms)
     trials = []
     for i in counted(range(count), "Making trials", progress):
-        take = clips.takes.word() if i % 4 else clips.takes.string()
+        takes = clips.takes
+        take = takes.word() if i % 4 else takes.string() if i % 8 else takes.phrase()
         margins = svms.margins_of(clips.recorded(take, trim=i % 4 == 1).levels)
         trials.append(Trial(take.words, model.hierarchy.log_posteriors(model.log_odds(margins))))
     return tune(model, trials, _VOCABULARY, [_tying] * _TUNING_ROUNDS, clips.speech, lexicon, progress)

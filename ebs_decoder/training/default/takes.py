@@ -89,6 +89,15 @@ class TakeMaker:
         units, words = np.concatenate([take.units for take in takes]), tuple(take.words[0] for take in takes)
         return Take(np.concatenate(samples), units, dice.between(0.8, 1.3), words)
 
+    def phrase(self) -> Take:
+        """A few words as they were said in a sentence, the short and swallowed ones too."""
+        item = self.speech[self.dice.pick(self._sentence_odds)]
+        first = self.dice.whole(0, max(len(item.words) - 2, 1))
+        words = item.words[first : first + self.dice.whole(3, 8)]
+        if not words:
+            return self.word()
+        return Take(*cut(item, words[0][1], words[-1][2]), 1.0, tuple(word for word, _, _ in words))
+
     def _silence_beside(
         self, index: int, frame: int, way: int, length: int, edge: Floats, longest_fade: int
     ) -> Floats:

@@ -71,7 +71,9 @@ def train_paper(
     trials = [
         Trial(words, model.log_posteriors(samples)) for words, samples in _words(recordings, speech, seed)
     ]
-    model = tune(model, trials, _VOCABULARY, TYINGS, speech, lexicon, progress)
+    # Four SVMs hear few segments in rough recordings, and corpora with phone labels are the careful ones.
+    careful = [item for item in speech if item.recording.utterance.phones] or speech
+    model = tune(model, trials, _VOCABULARY, TYINGS, careful, lexicon, progress)
     return calibrate(model, unseen, noises, lexicon, seed, progress)
 
 
