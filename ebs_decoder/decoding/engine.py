@@ -20,6 +20,7 @@ from .verdict import Judge, Verdict
 _SURELY_SPEECH = 0.5  # a calibrated confidence from which a sentence is not checked for vowels
 #: The share of the filler's cost that is left where other speech is expected.
 _CHEAP_FILLER = 0.1
+_MOST_SHARED_ARCS, _STATES_A_COPY = 1000, 4
 
 
 class Engine:
@@ -49,7 +50,15 @@ class Engine:
 
     @cached_property
     def _phrases(self) -> Phrases:
-        return Phrases(self.inventory, self.grammar, self._judge.choices, self.max_active)
+        return Phrases(self.inventory, self.grammar, self._judge.choices, self._room)
+
+    @cached_property
+    def _room(self) -> int:
+        """``max_active``, and more where words do not share their first phones, whose copies would fill it."""
+        graph = self.grammar.graph
+        widest = int(np.bincount(graph.source).max(initial=0))
+        copies = widest if widest > _MOST_SHARED_ARCS else 0
+        return self.max_active + _STATES_A_COPY * copies
 
     def spotter(self, first_frame: int = 0, stride: float = LIVE_STRIDE_SECONDS) -> Spotter:
         return Spotter(self._phrases, self._spot_threshold, first_frame, stride)
@@ -173,7 +182,7 @@ class Engine:
         tuning = self.inventory.tuning
         lattice_beam = tuning.lattice_beam if graph.words else tuning.segment_lattice_beam
         beam = self.inventory.beam(self.grammar) if graph.words else tuning.beam
-        return {"beam": beam, "max_active": self.max_active, "lattice_beam": lattice_beam}
+        return {"beam": beam, "max_active": self._room, "lattice_beam": lattice_beam}
 
     def _search(self, graph: Graph, evidence: Evidence) -> Trellis | None:
         try:

@@ -14,7 +14,7 @@ _KEPT = 2**31 - 1  # the label that hides an epsilon from OpenFst
 _SPARE_ARCS = 5000  # what a small graph may grow by
 _COPIES_PER_STATE = (math.inf, 100, 0)
 _DETERMINIZE_STEPS = 100_000_000
-_MOST_PLAIN_CHOICES = 5000  # past this, copies of the same first phones fill the search's max_active
+_MOST_PLAIN_CHOICES = 5000  # past this, copies of the same first phones make the search slow
 _DELTA = 2.0**-20  # costs are rounded to this
 
 
@@ -56,8 +56,8 @@ def optimize_sounds(sounds: Fst) -> Fst:
         if (choices := np.bincount(sounds.source).max()) > _MOST_PLAIN_CHOICES:
             notify(
                 GrammarWarning(
-                    f"without pynini, a choice among {choices:,} pronunciations is slow to search, and the "
-                    "best may be missed; install pynini, or compile the grammar where it is installed"
+                    f"without pynini, a choice among {choices:,} pronunciations is slow to search; "
+                    "install pynini, or compile the grammar where it is installed"
                 )
             )
         return sounds
