@@ -29,6 +29,7 @@ FALSE_ALARMS_AN_HOUR = 0.1
 _WORDS_BELOW_FILLER, _WORD_SECONDS = 0.99, 0.25
 _MOST_SECONDS, _WORDS_FOR_FULL_EFFORT, _FEWEST_WORDS = 3600, 4000, 300
 _FEWEST_OF_EACH_OUTCOME = 300
+_EFFORT_AMONG_CLASSES = 0.2  # their searches prune little, and give wrong words in plenty
 _FIRST_LOOK = 0.08  # the effort spent on learning which trials are doubtful
 _HIDDEN_UNITS, _WEIGHT_DECAY = 16, 30.0
 _STAGE, _STEPS = "Calibrating the confidence", 4
@@ -62,6 +63,8 @@ def calibrate(
         return model
     model = replace(model, calibration=usual)
     inventory = Inventory.of_model(model)
+    if len(inventory.sounds) == len(CLASSES):
+        effort = min(effort, _EFFORT_AMONG_CLASSES)
     studio = Studio(model, [each.samples for each in speech], noises, random)
     trials = Trials(speech, studio, inventory, lexicon, random)
 

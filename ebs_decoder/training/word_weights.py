@@ -23,7 +23,7 @@ from ..search import Graph, NoPathError, StatePath, search
 Tying = Callable[[str, str, int], Hashable]
 Transcripts = Callable[[tuple[str, ...]], Grammar]
 _RIVALS = 8
-_SHARED = 3  # the acoustic scale, the cost of a word and the weight of the priors come first
+_SHARED = 3  # the acoustic scale, the cost of a word and a further weight of the priors come first
 _LOOP_UNIT = 0.05  # a loop is taken many times, so its weight moves in smaller steps
 _PULL = 3.0  # towards the weights that the rivals were found with
 _MISLABELLED = 0.01  # the share of trials that no weights could get right
@@ -64,7 +64,12 @@ def fit_word_weights(model: Model, held: Sequence[Contest], tying: Tying, said: 
         return model
     weights = _likeliest(lists, linear.start)
     scale, penalty, prior = weights[:_SHARED].round(4).tolist()
-    tuning = replace(model.tuning, acoustic_scale=scale, repeat_penalty=penalty, prior_scale=round(prior / scale, 3))
+    tuning = replace(
+        model.tuning,
+        acoustic_scale=scale,
+        repeat_penalty=penalty,
+        prior_scale=round(model.tuning.prior_scale + prior / scale, 3),
+    )
     return replace(model, topology=linear.topology(weights.round(4), numbered=False), tuning=tuning)
 
 
@@ -74,7 +79,7 @@ class _Linear:
     def __init__(self, model: Model, tying: Tying) -> None:
         self._model, tuning = model, model.tuning
         self._ways = [(phone, i, way) for phone in PHONES for i, way in enumerate(model.topology[phone])]
-        start = [tuning.acoustic_scale, tuning.repeat_penalty, tuning.acoustic_scale * tuning.prior_scale]
+        start = [tuning.acoustic_scale, tuning.repeat_penalty, 0.0]
         numbers: dict[Hashable, int] = {None: -1}
 
         def number(name: Hashable, value: float) -> int:
@@ -116,7 +121,8 @@ class _Linear:
         weights, topology = self.start, self.topology(self.start, numbered=True)
         graph = Graph.build(contest.grammar.graph, topology, word_penalty=weights[1])
         for words, log_posteriors in contest.trials:
-            scores = (weights[0] * log_posteriors - weights[2] * self._model.log_priors).astype(np.float32)
+            heard = log_posteriors - self._model.tuning.prior_scale * self._model.log_priors
+            scores = (weights[0] * heard).astype(np.float32)
             try:
                 right = search(Graph.build(said(words).graph, topology, word_penalty=weights[1]), scores).best
             except NoPathError:
@@ -127,10 +133,10 @@ class _Linear:
             ]
             yield (
                 np.array([p.score for p in paths]),
-                np.array([self._counts(p, log_posteriors) for p in paths]),
+                np.array([self._counts(p, heard) for p in paths]),
             )
 
-    def _counts(self, path: StatePath, log_posteriors: Floats) -> np.ndarray:
+    def _counts(self, path: StatePath, heard: Floats) -> np.ndarray:
         pieces, units = path.pieces, path.units
         ways = np.array(path.symbols.phones, np.intp)[pieces["phone"]]
         taken = ways[pieces["first"]]
@@ -138,8 +144,9 @@ class _Linear:
         np.add.at(counts, self._entry[taken], 1)
         np.add.at(counts, self._loop[ways.repeat(pieces["end"] - pieces["start"]), units], _LOOP_UNIT)
         np.add.at(counts, self._loop[taken], -_LOOP_UNIT * self._least[taken])
-        heard = log_posteriors[np.arange(len(units)), units].sum()
-        counts[:_SHARED] = heard, -len(path.words), -self._model.log_priors[units].sum()
+        # Fitted loop weights already do all that the priors could.
+        priors = 0 if (self._loop >= 0).any() else -self._model.log_priors[units].sum()
+        counts[:_SHARED] = heard[np.arange(len(units)), units].sum(), -len(path.words), priors
         return counts[:-1]
 
 

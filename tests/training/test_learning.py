@@ -6,10 +6,12 @@ from sklearn.svm import LinearSVC
 
 from ebs_decoder.acoustic.default.fixed_point import LayerStack
 from ebs_decoder.corpus import Label
+from ebs_decoder.grammar import Lexicon
 from ebs_decoder.training.boundaries import measure_offsets, shifted_frames
 from ebs_decoder.training.default.linear_svms import fit_linear_svm, with_ones
 from ebs_decoder.training.default.path_loss import path_gradient
-from ebs_decoder.training.default.phone_tree import phone_hierarchy
+from ebs_decoder.training.default.phone_tree import PAUSE, phone_hierarchy, units_of
+from ebs_decoder.training.default.word_loss import WordLoss
 from ebs_decoder.training.labels import class_spans
 
 
@@ -48,6 +50,31 @@ def test_the_path_gradient_equals_a_sum_over_paths():
     np.testing.assert_allclose(
         path_gradient(likelihoods, np.array([2, 2, 0, 0]), [(0, 4)], transitions), expected, atol=1e-5
     )
+
+
+def test_the_word_gradient_equals_a_sum_over_paths():
+    frames, spellings = 6, {"ah": "AA", "oh": "OW", "owe": "OW", "ee": "IY"}
+    scores = (
+        np.random.default_rng(0).uniform(-3, 0, (frames, len(phone_hierarchy().units))).astype(np.float32)
+    )
+    occupancy = {phone: np.zeros(scores.shape) for phone in spellings.values()}
+    for phone, lengths in itertools.product(occupancy, itertools.product(range(5), repeat=5)):
+        if sum(lengths) == frames and all(lengths[1:4]):
+            path = np.repeat([PAUSE, *units_of("V", phone), PAUSE], lengths)
+            occupancy[phone][range(frames), path] += np.exp(scores[range(frames), path].sum())
+    everything, right = sum(occupancy.values()), occupancy["OW"]
+    found = WordLoss(spellings, Lexicon(spellings)).gradient(scores, "oh")
+    np.testing.assert_allclose(found, everything / everything[0].sum() - right / right[0].sum(), atol=1e-5)
+
+
+def test_a_words_rivals_sound_most_like_it():
+    loss = WordLoss(["catalogue", "dog", "cat", "kat", "casts", "cut"], Lexicon())
+    assert ["".join(way) for way in loss.rivals("cat")[:3]] == ["KAHT", "KAESTS", "DAOG"]
+
+
+def test_a_word_that_does_not_fit_its_clip_teaches_nothing():
+    scores = np.zeros((4, len(phone_hierarchy().units)), np.float32)
+    assert not WordLoss(["catalogue", "a"], Lexicon()).gradient(scores, "catalogue").any()
 
 
 def test_the_fixed_point_map_is_the_trained_one():

@@ -29,6 +29,7 @@ class Example(NamedTuple):
     levels: Floats  # (frames, parameters)
     units: np.ndarray  # (frames,)
     taught: np.ndarray  # (frames,) false where the unit may not be what is heard
+    words: tuple[str, ...] = ()  # where it holds whole ones
 
 
 class Surroundings(NamedTuple):
@@ -42,7 +43,7 @@ class Mix(NamedTuple):
     """What clips are like from some share of the training steps on."""
 
     start: float
-    lifelike: bool  # with long pauses and far voices, and without noise that drowns the speech
+    lifelike: float  # the chance of a clip that may have long pauses and far voices, but no drowning noise
     stretches: float  # the chance of a stretch of a sentence
     strings: float  # of the rest, the chance of several words and not one
     trimmed: float  # of lone words
@@ -50,12 +51,14 @@ class Mix(NamedTuple):
     overdriven: float = 0.0  # the chance of heavy clipping
 
 
-#: Running speech teaches the most, so it comes first. Lone words are most of what users say.
+#: Running speech teaches the most, so it comes first. Lone words are most of what users say. Lifelike clips
+#: alone would at last teach that any speech in echoes and noise is far voices.
 MIXES = (
-    Mix(0, False, 0.33, 0.15, 0.3),
-    Mix(0.125, True, 0.33, 0.15, 0.3),
-    Mix(0.29295, True, 0.17, 0.1, 0.42),
-    Mix(0.5, True, 0.26, 0.13, 0.38, telephoned=0.45, overdriven=0.08),
+    Mix(0, 0, 0.33, 0.15, 0.3),
+    Mix(0.11875, 1, 0.33, 0.15, 0.3),
+    Mix(0.2783, 1, 0.17, 0.1, 0.42),
+    Mix(0.475, 1, 0.26, 0.13, 0.38, telephoned=0.45, overdriven=0.08),
+    Mix(0.95, 0.5, 0.26, 0.13, 0.38, telephoned=0.45, overdriven=0.16),
 )
 
 
@@ -74,21 +77,19 @@ class ClipMaker:
 
     def clip(self) -> Example:
         """A clip of any kind. A few bands and frames are hidden, so that no decision rests on one cue."""
-        dice = self.dice
+        dice, lifelike = self.dice, self.dice.maybe(self.mix.lifelike)
         if dice.chance(0.05):
-            return self._without_speech(
-                self._channel.no_speech(dice.whole(30, 220 if self.mix.lifelike else 150))
-            )
-        if self.mix.lifelike and dice.chance(0.04):
+            return self._without_speech(self._channel.no_speech(dice.whole(30, 220 if lifelike else 150)))
+        if lifelike and dice.chance(0.04):
             return self._without_speech(
                 self._channel.with_murmur(np.zeros((dice.whole(80, 220), BANDS), np.float32))
             )
         if not self.takes.has_words or dice.chance(self.mix.stretches):
-            clip = self.recorded(self.takes.stretch())
+            clip = self.recorded(self.takes.stretch(), lifelike)
         elif dice.chance(self.mix.strings):
-            clip = self.recorded(self.takes.string())
+            clip = self.recorded(self.takes.string(), lifelike)
         else:
-            clip = self.recorded(self.takes.word(), trim=dice.chance(self.mix.trimmed))
+            clip = self.recorded(self.takes.word(), lifelike, trim=dice.chance(self.mix.trimmed))
         bands = clip.levels.reshape(len(clip.units), BANDS, -1)
         parts = [bands[:, dice.whole(0, BANDS) :][:, : dice.whole(1, 7)] for _ in range(dice.whole(0, 3))]
         parts += [
@@ -99,7 +100,7 @@ class ClipMaker:
             hidden[:] = hidden.mean(axis=(0, 1))
         return clip
 
-    def recorded(self, take: Take, trim: bool = False) -> Example:
+    def recorded(self, take: Take, lifelike: bool = True, trim: bool = False) -> Example:
         """At another, unsteady tempo, in another voice and place."""
         dice, channel = self.dice, self._channel
         samples, narrow = self._distort(take.samples, self.mix.overdriven)
@@ -108,7 +109,7 @@ class ClipMaker:
         centres = np.interp(np.arange(0.5, max(clock[-1], 0.6)), clock, np.arange(len(clock)))
         units = take.units.take(centres.astype(int), mode="clip")
         power = channel.voice(spectra_at(samples, (centres * HOP).astype(int) - WINDOW // 2))
-        if self.mix.lifelike and not trim and dice.chance(0.17):
+        if lifelike and not trim and dice.chance(0.17):
             around = dice.whole(0, 140) * dice.chance(0.5), dice.whole(20, 180)
             power, units = np.pad(power, (around, (0, 0))), np.pad(units, around, constant_values=PAUSE)
         voice, taught = power.copy(), np.ones(len(units), bool)
@@ -116,13 +117,13 @@ class ClipMaker:
             power, taught = channel.with_talker(power), units != PAUSE
         power = (
             channel.with_murmur(power)
-            if self.mix.lifelike and dice.chance(0.15)
-            else channel.with_noise(power, self.mix.lifelike)
+            if lifelike and dice.chance(0.15)
+            else channel.with_noise(power, lifelike)
         )
-        if self.mix.lifelike:  # to guess at speech that noise has buried is to hear it in noise alone
+        if lifelike:  # to guess at speech that noise has buried is to hear it in noise alone
             taught &= (units == PAUSE) | _audible(voice, power)
         if trim:
-            line_first = bool(self.mix.telephoned) and dice.chance(self.mix.telephoned)
+            line_first = dice.maybe(self.mix.telephoned)
             kept = self._trimmed(power[:, :_BANDS_BELOW_3700_HZ] if line_first else power, units)
             narrow |= line_first
             power, units, taught = power[kept], units[kept], taught[kept]
@@ -130,7 +131,7 @@ class ClipMaker:
             rest = power[dice.whole(pause[0] - 3, pause[-1] - 2) : pause[-1]]
             sound = channel.loud_sound(len(rest))
             rest[: len(sound)] += sound
-        return Example(self._levels(channel.line(power, narrow)), units, taught)
+        return Example(self._levels(channel.line(power, narrow)), units, taught, take.words)
 
     def _without_speech(self, power: Floats) -> Example:
         return Example(

@@ -18,6 +18,10 @@ class Dice:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
+    def maybe(self, probability: float) -> bool:
+        """`chance`, with no draw at 0 or 1, so that a setting which is off moves no other draw."""
+        return self.chance(probability) if 0 < probability < 1 else bool(probability)
+
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.random.random()
 

@@ -23,14 +23,15 @@ from .aligned import Aligned, as_heard, as_labelled, centred
 from .checkpoint import Checkpoint
 from .clips import ClipMaker, Surroundings
 from .kernel_map import Shape
-from .learning import Learner
+from .learning import Learner, Round
 from .linear_svms import fit_linear_svm, fork_rows, with_ones
 from .phone_tree import phone_hierarchy, phone_sequence, phone_topology
 
-STEPS = 19000
+STEPS = 20_000
 SHAPE, LEVELS = Shape(), TrackedLevels()
 #: The share of the steps at which each round starts. Transcripts are aligned again between rounds.
-_ROUNDS = (0, 0.02, 0.07, 0.5, 1)
+_ROUNDS = (0, 0.019, 0.0665, 0.475, 0.95, 1)
+_RATES = (1, 1, 1, 1, 0.2)  # the last round only polishes
 _CHECKPOINT_SECONDS = 120
 #: Where fitting starts. The cut edge stays, as does all if no speakers are held out.
 _UNTUNED = Tuning(
@@ -53,7 +54,7 @@ def train_full(
 ) -> Model:
     """Users are unseen speakers, who match less well, so all that follows the SVMs is fitted on some."""
     taught, unseen = hold_out(recordings)
-    svms, clips = learn_map(taught, around, steps, seed, checkpoint, progress)
+    svms, clips = learn_map(taught, around, lexicon, steps, seed, checkpoint, progress)
     model = replace(_with_svms(svms, clips, steps, progress), phone_bigram=_phone_bigram(clips.speech))
     speech = _without_misfits([as_heard(each, model) for each in unseen if each.transcript])
     if speech:
@@ -73,6 +74,7 @@ def train_full(
 def learn_map(
     recordings: Sequence[Recording],
     around: Surroundings,
+    lexicon: Lexicon,
     steps: int,
     seed: int,
     checkpoint_path: Path | None,
@@ -94,7 +96,8 @@ def learn_map(
             speech = centred(_without_misfits(speech), seed)
             clips = ClipMaker(speech, around, LEVELS, seed)
         saved_at = time.monotonic()
-        for done in learner.fit(clips, range(start, stop), max(start, resumed), number > 0, steps):
+        this = Round(range(start, stop), _RATES[number], whole_paths=number > 0)
+        for done in learner.fit(clips, this, max(start, resumed), steps, lexicon):
             progress("Learning the kernel map", done, steps)
             if done == stop or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 checkpoint.save(learner, done, speech)

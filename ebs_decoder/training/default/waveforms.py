@@ -35,7 +35,7 @@ class Distorter:
         samples = samples / (np.abs(samples).max() + np.float32(1e-9))
         if dice.chance(0.06):
             samples = np.clip(samples * dice.gain(1, 12), -1, 1)
-        elif overdriven and dice.chance(overdriven):
+        elif dice.maybe(overdriven):
             samples = np.clip(samples * dice.gain(6, 13), -1, 1)
         return (self._coded(samples), True) if dice.chance(0.07) else (samples, False)
 

@@ -41,6 +41,7 @@ _EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
 _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
 _STRETCH_FRAMES = 200
+_ALIGNED = 1000  # recordings to cut words from
 _TRIALS, _VOCABULARY = 1200, 15  # of each kind of word; in each contest
 
 
@@ -66,14 +67,16 @@ def train_paper(
     unseen = [each for each in unseen if each.transcript]
     if not unseen:
         return model
-    speech = [as_heard(each, Model.load("default")) for each in counted(unseen, "Aligning", progress)]
+    # In rough recordings four SVMs hear little, and weights fitted there would make weak sounds optional.
+    spoken = [each for each in recordings if each.transcript]
+    careful = [each for each in spoken if each.utterance.phones and len(each.utterance.words) > 1] or spoken
+    careful = careful[:: len(careful) // _ALIGNED + 1]
+    speech = [as_heard(each, Model.load("default")) for each in counted(careful, "Aligning", progress)]
     progress("Making trials", 0, 1)
     trials = [
         Trial(words, model.log_posteriors(samples)) for words, samples in _words(recordings, speech, seed)
     ]
-    # Four SVMs hear few segments in rough recordings, and corpora with phone labels are the careful ones.
-    careful = [item for item in speech if item.recording.utterance.phones] or speech
-    model = tune(model, trials, _VOCABULARY, TYINGS, careful, lexicon, progress)
+    model = tune(model, trials, _VOCABULARY, TYINGS, speech, lexicon, progress)
     return calibrate(model, unseen, noises, lexicon, seed, progress)
 
 
