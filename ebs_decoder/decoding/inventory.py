@@ -14,7 +14,7 @@ from ..acoustic.model import BUNDLED_MODELS, Model, Tuning
 from ..errors import ModelError
 from ..grammar import Grammar
 from ..graphs.penalty import with_repeat_penalty
-from ..graphs.phone_graph import PhoneGraph, free_loop
+from ..graphs.phone_graph import NONE, PhoneGraph, free_loop
 from ..graphs.topology import Topology
 from ..phonetics import CLASSES, FRICATIVES, GARBAGE, PHONES, SILENCE, SONORANT_CLASSES, class_symbol
 from ..results.evidence import Evidence
@@ -31,8 +31,10 @@ _ROUGH_FILLER_AMONG_PHONES, _ROUGH_FILLER_AMONG_CLASSES = 2.5, 1.5
 _FILLER_ENTRY_SECONDS = 0.05  # entering the filler costs as much as staying in it for this long
 #: The share of its cost that the filler pays in silence, so that it leaves its edges to a pause.
 _FILLER_IN_SILENCE = 0.01
-_SCALE_A_SECOND = 20  # of frame step: the acoustic scale at which n-grams count as written
-_NGRAM_BEAM = 12.0
+_SCALE_A_SECOND = 22  # of frame step: the acoustic scale at which n-grams count as written
+_NGRAM_BEAM = 15.0
+#: N-grams favour short words, so an unknown long one is heard as several. These lean the other way.
+_NGRAM_WORD_COST, _NGRAM_PHONE_GAIN = 1.0, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +125,11 @@ class Inventory:
         """A grammar with the cost of its words."""
         if grammar.lm_weight is not None:  # n-grams charge for each word themselves
             graph, scale = grammar.graph, np.float32(self.ngram_scale)
-            graph = replace(graph, weight=scale * graph.weight, final=scale * graph.final)
+            weight = graph.weight
+            if self.phone_bigram is not None and "word_penalty" not in self.given:
+                is_phone = (graph.symbol != NONE) & ~graph.pause
+                weight = weight + _NGRAM_PHONE_GAIN * is_phone - _NGRAM_WORD_COST * (graph.word != NONE)
+            graph = replace(graph, weight=scale * weight.astype(np.float32), final=scale * graph.final)
             penalty = self.tuning.word_penalty if "word_penalty" in self.given else 0.0
             return self.build(with_filler(graph, self.filler.entry) if filler else graph, penalty)
         graph = with_repeat_penalty(grammar.graph, grammar.word_graph, self.tuning.repeat_penalty)

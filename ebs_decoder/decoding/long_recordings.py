@@ -16,6 +16,7 @@ from .inventory import Inventory
 _LONG_WORDS, _LONG_SECONDS = 24, 20.0
 _CONTEXT_SECONDS = 1.5
 _LEAST_SHARE_OF_SPEECH = 0.1
+_SURE, _MOSTLY = 0.9, 0.75
 
 
 def is_long(words: tuple[str, ...], spans: np.ndarray, evidence: Evidence, choices: Choices) -> bool:
@@ -24,11 +25,11 @@ def is_long(words: tuple[str, ...], spans: np.ndarray, evidence: Evidence, choic
 
 
 def good_words(
-    words: tuple[str, ...], is_likely: np.ndarray, spans: np.ndarray, evidence: Evidence,
+    words: tuple[str, ...], confidences: np.ndarray, spans: np.ndarray, evidence: Evidence,
     inventory: Inventory, choices: Choices,
 ) -> np.ndarray | None:  # fmt: skip
     """Which to keep: the likely words that do not stand amid other speech. None if too few are left."""
-    frames, step, kept = len(evidence.scores), evidence.frame_step, is_likely.copy()
+    frames, step, kept = len(evidence.scores), evidence.frame_step, confidences >= inventory.tuning.threshold
     if not kept.any():
         return None
     inside = leftovers.within(spans[kept], frames)
@@ -37,6 +38,13 @@ def good_words(
     reach = round(_CONTEXT_SECONDS / step)
     low, high = np.clip(spans + np.array([-reach, reach]), 0, frames).T
     kept &= other[high] - other[low] <= np.maximum(ours[high] - ours[low], leftovers.COURTESY_SECONDS)
+    # A word that runs into as much other speech may be a syllable of it.
+    start, end = spans.T
+    beside = (
+        other[np.minimum(2 * end - start, frames)] - other[end],
+        other[start] - other[np.maximum(2 * start - end, 0)],
+    )
+    kept &= (confidences >= _SURE) | (np.maximum(*beside) < _MOSTLY * step * (end - start))
     # In a loop of phrases a word cannot go alone, and takes along those between the same pauses.
     run = leftovers.runs(spans, evidence)
     for choice in (kept, ~np.isin(run, run[~kept])):

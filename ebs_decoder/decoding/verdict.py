@@ -100,9 +100,7 @@ class Judge:
         confidences, threshold = np.array(words), self._inventory.tuning.threshold
         if not threshold:
             return Verdict(path, words, float(confidences.mean()), spans, is_final=True)
-        kept = good_words(
-            path.words, confidences >= threshold, spans, evidence, self._inventory, self.choices
-        )
+        kept = good_words(path.words, confidences, spans, evidence, self._inventory, self.choices)
         if kept is None:
             return Verdict(path, words, 0.0, spans, is_final=True)
         path, words = path if kept.all() else PassedOver(path, ~kept), confidences[kept].tolist()

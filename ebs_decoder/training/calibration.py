@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .recordings import Progress, Recording
 
 #: A sentence is refused below this confidence, unless that would lose more than this share of right words.
-THRESHOLD, _MOST_REFUSED = 0.24, 0.15
+THRESHOLD, _MOST_REFUSED, _MOST_REFUSED_AMONG_CLASSES = 0.24, 0.15, 0.05
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
 _WORDS_BELOW_FILLER, _WORD_SECONDS = 0.99, 0.25
@@ -152,7 +152,8 @@ def with_words(model: Model, table: Table, seed: int) -> Model:
     networks, odds = _cascade(table, "words", seed)
     if not networks:
         return model
-    threshold = min(THRESHOLD, probability(float(np.quantile(odds[table.right], _MOST_REFUSED))))
+    share = _MOST_REFUSED_AMONG_CLASSES if model.phone_bigram is None else _MOST_REFUSED
+    threshold = min(THRESHOLD, probability(float(np.quantile(odds[table.right], share))))
     tuning = replace(model.tuning, threshold=max(round(threshold, 2), 0.01))
     return replace(model, calibration={**model.calibration, **networks}, tuning=tuning)
 

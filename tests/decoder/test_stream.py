@@ -98,12 +98,12 @@ def test_partial_results_grow_and_finish_flushes(strings, clip):
 
 
 def test_a_number_in_groups_comes_back_whole(strings, said):
-    samples = said(0.3, "five", "six", 0.55, "six", "one", 0.55, "seven", "eight", 1.5)
-    assert texts(strings, samples) == ["five six six one seven eight"]
+    samples = said(0.3, "five", "six", 0.55, "six", "one", 0.55, "three", "eight", 1.5)
+    assert texts(strings, samples) == ["five six six one three eight"]
     assert texts(strings, samples, endpointing=Endpointing(end_pause=0.4)) == [
         "five six",
         "six one",
-        "seven eight",
+        "three eight",
     ]
 
 

@@ -45,7 +45,7 @@ def test_the_same_results_both_ways(load, clip, monkeypatch, name):
 
 def test_copies_of_first_phones_do_not_crowd_out_the_word(clip, monkeypatch):
     monkeypatch.setitem(sys.modules, "pynini", None)
-    crowd = {f"w{i}": "S IH P" for i in range(1200)}
+    crowd = {f"w{i}": "Z IH ZH OY CH" for i in range(1200)}
     grammar = Grammar.from_words([*crowd, "zero"], lexicon=crowd)
     assert Decoder(grammar, threshold=0, max_active=100).decode(clip("zero"), 16000).text == "zero"
 

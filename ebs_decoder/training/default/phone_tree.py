@@ -118,7 +118,7 @@ def phone_hierarchy() -> Hierarchy:
 
 
 @cache
-def phone_topology() -> Topology:
+def phone_topology(trace_weight: float = -0.3) -> Topology:
     """Each phone's chains of leaves. A class symbol is scored by the top four SVMs alone."""
 
     def way(phone: str, labels: tuple[str, ...], weight: float = 0.0) -> Realisation:
@@ -132,7 +132,7 @@ def phone_topology() -> Topology:
         topology[phone] += [Realisation((unreleased,), -0.5, phone), way(phone, ("ST",), -0.5)]
     for phone in FRICATIVES:  # trimmers and narrow bands often leave just a trace of one
         trace = Piece("Fr", (State(units_of("Fr", phone)[-1], None),))
-        topology[phone].append(Realisation((trace,), -0.3, phone))
+        topology[phone].append(Realisation((trace,), trace_weight, phone))
     for phone in ("T", "D"):
         topology[phone].append(way(phone, ("SC",), -0.5))
     for unit, label in enumerate(CLASSES):

@@ -55,7 +55,9 @@ def train_full(
     """Users are unseen speakers, who match less well, so all that follows the SVMs is fitted on some."""
     taught, unseen = hold_out(recordings)
     svms, clips = learn_map(taught, around, lexicon, steps, seed, checkpoint, progress)
-    model = replace(_with_svms(svms, clips, steps, progress), phone_bigram=_phone_bigram(clips.speech))
+    model = _with_svms(svms, clips, steps, progress)
+    # Users' clips are trimmed far more often than training's, so a fricative's trace now costs nothing.
+    model = replace(model, phone_bigram=_phone_bigram(clips.speech), topology=phone_topology(0.0))
     speech = _without_misfits([as_heard(each, model) for each in unseen if each.transcript])
     if speech:
         model = _tuned(model, ClipMaker(speech, around, LEVELS, seed), lexicon, min(steps, _TRIALS), progress)

@@ -42,7 +42,7 @@ _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
 _STRETCH_FRAMES = 200
 _ALIGNED = 1000  # recordings to cut words from
-_TRIALS, _VOCABULARY = 1200, 15  # of each kind of word; in each contest
+_TRIALS, _VOCABULARY = 2400, 15  # of each kind of word; in each contest
 
 
 @dataclass(frozen=True, eq=False)
