@@ -35,7 +35,9 @@ def race(
         [(peer.prepare(clip.samples, clip.rate),) for clip in clips],
     ]
     seconds, heard = [0.0, 0.0], [[], []]
-    for arguments in inputs[0][:: len(clips) // TURN + 1]:  # a decoder builds some graphs when first needed
+    for arguments in inputs[
+        0
+    ]:  # a decoder builds some graphs when first needed; the peer does so at its start
         ours(*arguments)
     for first in range(0, len(clips), TURN):
         for side, decode in enumerate((ours, theirs.decode)):

@@ -16,7 +16,7 @@ def manifest(speech, name):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("digits-8k", 0.89), ("digits-16k", 0.95), ("commands", 0.92), ("digit-strings", 0.98)],
+    [("digits-8k", 0.95), ("digits-16k", 0.95), ("commands", 0.96), ("digit-strings", 0.98)],
 )
 def test_word_accuracy(speech, name, floor):
     assert evaluate(manifest(speech, name)).words.accuracy >= floor
@@ -31,8 +31,8 @@ def test_broad_classes(speech):
 def test_rejection_at_the_default_threshold(speech):
     digits = [row for name in ("digits-8k", "digits-16k") for row in read_manifest(manifest(speech, name))]
     bundled = Grammar.load("digits")
-    assert evaluate(digits, bundled).right_rejected.rate <= 0.045
-    assert evaluate(manifest(speech, "commands"), bundled).outside_accepted.rate <= 0.125
+    assert evaluate(digits, bundled).right_rejected.rate <= 0.04
+    assert evaluate(manifest(speech, "commands"), bundled).outside_accepted.rate <= 0.12
     assert evaluate(manifest(speech, "background"), DIGITS).outside_accepted.rate <= 0.01
 
 
