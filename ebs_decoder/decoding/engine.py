@@ -54,7 +54,7 @@ class Engine:
 
     @cached_property
     def _room(self) -> int:
-        """``max_active``, and more where words do not share their first phones, whose copies would fill it."""
+        """``max_active``, and more where words have their own copies of first phones, which fill it."""
         graph = self.grammar.graph
         widest = int(np.bincount(graph.source).max(initial=0))
         copies = widest if widest > _MOST_SHARED_ARCS else 0
