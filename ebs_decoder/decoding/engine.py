@@ -103,8 +103,9 @@ class Engine:
             if not self.inventory.has_speech(free):
                 status = "no_speech"
             elif status != "ok":
-                pieces = free.pieces  # one frame at an edge may be a trace that was only allowed for
-                heard = pieces[~pieces["pause"] & (pieces["end"] > 1) & (pieces["start"] < end - 1)]
+                # One frame at an edge may be a trace that was only allowed for.
+                pieces, edge = free.pieces, int(self.inventory.tuning.cut_edge > 0)
+                heard = pieces[~pieces["pause"] & (pieces["end"] > edge) & (pieces["start"] < end - edge)]
                 start, end = int(heard["start"][0]), int(heard["end"][-1])
         return DecodeResult(
             audio=name, status=status, duration=evidence.duration, start=time(start), end=time(end),
