@@ -38,13 +38,9 @@ def good_words(
     reach = round(_CONTEXT_SECONDS / step)
     low, high = np.clip(spans + np.array([-reach, reach]), 0, frames).T
     kept &= other[high] - other[low] <= np.maximum(ours[high] - ours[low], leftovers.COURTESY_SECONDS)
-    # A word that runs into as much other speech may be a syllable of it.
-    start, end = spans.T
-    beside = (
-        other[np.minimum(2 * end - start, frames)] - other[end],
-        other[start] - other[np.maximum(2 * start - end, 0)],
-    )
-    kept &= (confidences >= _SURE) | (np.maximum(*beside) < _MOSTLY * step * (end - start))
+    while (fragments := kept & (confidences < _SURE) & _runs_into(others, spans)).any():
+        kept &= ~fragments
+        others = others | leftovers.within(spans[fragments], frames)
     # In a loop of phrases a word cannot go alone, and takes along those between the same pauses.
     run = leftovers.runs(spans, evidence)
     for choice in (kept, ~np.isin(run, run[~kept])):
@@ -52,6 +48,14 @@ def good_words(
         if is_enough and choices.accepts(tuple(compress(words, choice))):
             return choice
     return None
+
+
+def _runs_into(others: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The words with about their own length of other speech right beside them. They may be its syllables."""
+    total, (start, end) = np.append(0, np.cumsum(others)), spans.T
+    after = total[np.minimum(2 * end - start, len(others))] - total[end]
+    before = total[start] - total[np.maximum(2 * start - end, 0)]
+    return np.maximum(before, after) >= _MOSTLY * (end - start)
 
 
 class PassedOver(StatePath):
