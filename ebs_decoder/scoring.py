@@ -85,7 +85,7 @@ class Errors:
 
 def count_errors(reference: str | Iterable[str], hypothesis: str | Iterable[str]) -> Errors:
     """Align with NIST's weights (insertion 3, deletion 3, substitution 4). A string is split into words."""
-    said, heard = (side.split() if isinstance(side, str) else side for side in (reference, hypothesis))
+    said, heard = (side.split() if isinstance(side, str) else [*side] for side in (reference, hypothesis))
     alignment = kaldialign.align(said, heard, "", sclite_mode=True)
     return Errors(Counter((left or None, right or None) for left, right in alignment))
 

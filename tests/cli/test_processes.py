@@ -159,7 +159,12 @@ sys.exit(bool(loads.buffer))
 def test_the_first_run_compiles_for_every_command(seven, tmp_path):
     shutil.copy(seven, tmp_path / "a.wav")
     lines = ["decode a.wav -n 9 --explain --lattice-dir . --lattice-format dot", "decode a.wav -m paper"]
-    lines += ["segment a.wav -n 3 -f json", "align a.wav sevn", "spot a.wav -w seven --threshold 0.1", "listen"]
+    lines += [
+        "segment a.wav -n 3 -f json",
+        "align a.wav sevn",
+        "spot a.wav -w seven --threshold 0.1",
+        "listen",
+    ]
     with seven.open("rb") as audio:
         run = subprocess.run(
             [sys.executable, "-c", FIRST_RUN, *lines], cwd=tmp_path, stdin=audio, capture_output=True
