@@ -91,7 +91,7 @@ def test_gain_changes_no_word(word, clip, decoder):
 def test_heavy_clipping_changes_no_word(word, clip, decoder):
     result = decoder.decode(at_level(clip(word), 20).clip(-1, 1), RATE)
     assert result.hypotheses[0].text == word
-    assert result.status == "ok" or word == "two"  # this one's vowel is all but lost
+    assert result.status == "ok" or word == "two"  # a known limit: clipped, this one is refused
 
 
 def test_a_string_is_heard_after_one_30_db_louder(clip, decoder):
