@@ -16,7 +16,7 @@ SHORTEST_SECONDS = 0.05
 #: Other speech is passed over up to this length, or up to the length of the words.
 COURTESY_SECONDS = 0.8
 _SHORTEST_TALK_SECONDS = 0.25
-_LIKELY, _SURE = 0.5, 0.9
+_LIKELY, SURE = 0.5, 0.9
 
 
 def speech(evidence: Evidence, inventory: Inventory) -> np.ndarray:
@@ -75,7 +75,7 @@ def background(
         return None
     # A sure word that runs on from a loud one is the talker's own, however soft.
     run = runs(spans, evidence)
-    is_own = is_loud | ((confidences >= _SURE) & np.isin(run, run[is_loud]))
+    is_own = is_loud | ((confidences >= SURE) & np.isin(run, run[is_loud]))
     quiet = (_by_syllable(level, evidence) < lowest) & ~within(spans[is_own], len(level))
     talk = quiet & heard & ~within(spans[confidences > _LIKELY], len(level))
     return quiet if not is_own.all() and talk.sum() * evidence.frame_step >= _SHORTEST_TALK_SECONDS else None

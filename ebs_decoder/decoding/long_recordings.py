@@ -16,7 +16,7 @@ from .inventory import Inventory
 _LONG_WORDS, _LONG_SECONDS = 24, 20.0
 _CONTEXT_SECONDS = 1.5
 _LEAST_SHARE_OF_SPEECH = 0.1
-_SURE, _MOSTLY = 0.9, 0.75
+_MOSTLY = 0.75
 
 
 def is_long(words: tuple[str, ...], spans: np.ndarray, evidence: Evidence, choices: Choices) -> bool:
@@ -38,7 +38,7 @@ def good_words(
     reach = round(_CONTEXT_SECONDS / step)
     low, high = np.clip(spans + np.array([-reach, reach]), 0, frames).T
     kept &= other[high] - other[low] <= np.maximum(ours[high] - ours[low], leftovers.COURTESY_SECONDS)
-    while (fragments := kept & (confidences < _SURE) & _runs_into(others, spans)).any():
+    while (fragments := kept & (confidences < leftovers.SURE) & _runs_into(others, spans)).any():
         kept &= ~fragments
         others = others | leftovers.within(spans[fragments], frames)
     # In a loop of phrases a word cannot go alone, and takes along those between the same pauses.

@@ -154,9 +154,8 @@ def _with_svms(svms: MappedSvms, clips: ClipMaker, steps: int, progress: Progres
 def _tuned(model: Model, clips: ClipMaker, lexicon: Lexicon, count: int, progress: Progress) -> Model:
     svms = model.svms
     assert isinstance(svms, MappedSvms)
-    trials = []
+    trials, takes = [], clips.takes
     for i in counted(range(count), "Making trials", progress):
-        takes = clips.takes
         take = takes.word() if i % 4 else takes.string() if i % 8 else takes.phrase()
         margins = svms.margins_of(clips.recorded(take, trim=i % 4 == 1).levels)
         trials.append(Trial(take.words, model.hierarchy.log_posteriors(model.log_odds(margins))))
