@@ -26,7 +26,7 @@ class Evidence:
     first_frame: int = 0  # a stream's utterances keep the stream's clock
 
     def time(self, frame: float) -> float:
-        return round((self.first_frame + frame) * self.frame_step, 6)
+        return round((self.first_frame + frame) * self.frame_step * 1e6) / 1e6  # far faster than round(x, 6)
 
     def is_flat(self) -> bool:
         """Whether the audio is all zeros or a constant, give or take rounding."""

@@ -75,6 +75,16 @@ def test_byte_layers_equal_float_layers(frames):
     np.testing.assert_allclose(LayerStack(layers, 80)(rows), expected, atol=0.03)
 
 
+@pytest.mark.parametrize("outputs", [8, 100, 320])
+def test_skipping_zeros_changes_no_sum(outputs):
+    random = np.random.default_rng(outputs)
+    passed_on = Layer.quantised(np.eye(64)[None], np.zeros(64), in_bytes=True)
+    summed = random_layer(random, 1, 64, outputs, in_bytes=True, rectify=False)
+    shares = np.linspace(0, 1, 70)[:, None] ** 3  # from rows of zeros to rows with none
+    rows = (random.integers(1, 128, (70, 64)) * (random.random((70, 64)) < shares)).astype(np.float32)
+    np.testing.assert_array_equal(LayerStack([passed_on, summed], 64)(rows), LayerStack([summed], 64)(rows))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_steps_of_any_size_give_the_same_integers(seed):
     random = np.random.default_rng(seed)

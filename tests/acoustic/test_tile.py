@@ -20,7 +20,7 @@ PROCESSORS = [
 ]
 
 
-def compiled(triple, features):
+def compiled(triple, features, emit=tile.emit, pointers=3, counts=6):
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     try:
@@ -28,26 +28,36 @@ def compiled(triple, features):
     except RuntimeError:
         pytest.skip(f"this LLVM cannot compile for {triple}")
     module = ir.Module()
-    arguments = [ir.IntType(8).as_pointer()] * 3 + [ir.IntType(64)] * 6
+    arguments = [ir.IntType(8).as_pointer()] * pointers + [ir.IntType(64)] * counts
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), arguments), "tile")
     builder = ir.IRBuilder(function.append_basic_block())
-    tile.emit(builder, tile.machine(features), True, function.args[:3], *function.args[3:])
+    emit(builder, tile.machine(features), True, function.args[:pointers], *function.args[pointers:])
     builder.ret_void()
     return binding.parse_assembly(str(module)), target
 
 
 @pytest.mark.parametrize(("triple", "features", "instruction"), PROCESSORS)
 def test_the_tile_uses_the_dot_product_instruction(triple, features, instruction):
-    module, target = compiled(triple, features)
-    assert instruction in target.emit_assembly(module)
+    for module, target in compiled(triple, features), compiled(triple, features, tile.emit_sparse, 4, 2):
+        assert instruction in target.emit_assembly(module)
+
+
+def run(features, emit, arrays, *counts):
+    host = binding.get_host_cpu_features()
+    if not all(host.get(name[1:]) for name in features.split(",")):
+        pytest.skip(f"this processor lacks {features}")
+    code = compiled(binding.get_process_triple(), features, emit, len(arrays), len(counts))
+    with binding.create_mcjit_compiler(*code) as engine:
+        engine.finalize_object()
+        arguments = [*(each.ctypes.data for each in arrays), *counts]
+        ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(arguments))(engine.get_function_address("tile"))(
+            *arguments
+        )
 
 
 @pytest.mark.parametrize("long_turns", [0, 4])
 @pytest.mark.parametrize("features", [features for _, features, _ in PROCESSORS])
 def test_the_tile_is_exact_at_the_ends_of_its_ranges(features, long_turns):
-    host = binding.get_host_cpu_features()
-    if not all(host.get(name[1:]) for name in features.split(",")):
-        pytest.skip(f"this processor lacks {features}")
     random, rows, groups = np.random.default_rng(0), tile.machine(features).rows, 12
     source = random.choice([0, 5, tile.BYTE_TOP, tile.BYTE_TOP], (rows, groups, 4)).astype(np.int8)
     source[0] = tile.BYTE_TOP
@@ -58,12 +68,30 @@ def test_the_tile_is_exact_at_the_ends_of_its_ranges(features, long_turns):
         assert weights[: tile.LONG_GROUPS, 0, :2].sum() == tile.HALF_TOP
     weights = (random.choice([-1, 1], (1, tile.COLUMNS, 1)) * weights).astype(np.int8)
     sums = np.zeros((rows, tile.COLUMNS), np.int32)
-    with binding.create_mcjit_compiler(*compiled(binding.get_process_triple(), features)) as engine:
-        engine.finalize_object()
-        run = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 9)(engine.get_function_address("tile"))
-        pointers = (each.ctypes.data for each in (sums, source, weights))
-        run(*pointers, tile.COLUMNS, groups, 0, 1, groups // tile.GROUPS, long_turns)
+    run(
+        features,
+        tile.emit,
+        (sums, source, weights),
+        tile.COLUMNS,
+        groups,
+        0,
+        1,
+        groups // tile.GROUPS,
+        long_turns,
+    )
     np.testing.assert_array_equal(sums, np.einsum("rgi,gci->rc", source.astype(int), weights.astype(int)))
+
+
+@pytest.mark.parametrize("features", [features for _, features, _ in PROCESSORS])
+def test_the_sparse_tile_sums_the_listed_lanes_exactly(features):
+    random, runs, groups = np.random.default_rng(0), tile.machine(features).rows, 12
+    source = random.choice([5, *[tile.BYTE_TOP] * 3], (groups, 4)).astype(np.int8)
+    weights = random.choice([7, *[tile.BYTE_WEIGHT_TOP] * 9], (runs, groups, 1, 4))
+    weights = (random.choice([-1, 1], (runs, 1, tile.COLUMNS, 1)) * weights).astype(np.int8)
+    sums, listed = np.zeros((runs, tile.COLUMNS), np.int32), np.array([1, 2, 5, 9, 11, 0], np.int32)
+    run(features, tile.emit_sparse, (sums, source, weights, listed), groups * tile.COLUMNS, 3)
+    expected = np.einsum("gi,rgci->rc", source[listed].astype(int), weights[:, listed].astype(int))
+    np.testing.assert_array_equal(sums, expected)
 
 
 def test_rounded_weights_allow_long_turns():

@@ -22,6 +22,7 @@ from .tile import (
     LONG_INPUTS,
     ROWS,
     heaviest_half,
+    multiply_sparse_tile,
     multiply_tile,
 )
 
@@ -35,6 +36,8 @@ _STAGE = np.dtype(
         for name in (
             "taps", "inputs", "outputs", "places", "shift", "first", "last", "dilation", "stride", "split",
             "rectify", "residual", "depthwise", "weights_at", "affine_at", "long_turns",
+            "sparse",  # most of its inputs are zero, and are skipped
+            "padded",  # its outputs, as whole tiles
             "width", "size",  # of its input rows, and the bytes in each value
             "kept", "kept_at",  # how many of them the next step needs again, and where they are saved
             "spare",  # rows that may be read past the last: zeros at the end, or for a partial tile
@@ -69,7 +72,10 @@ class LayerStack:
             stage["kept"], stage["spare"] = layer.last - layer.first, layer.last + layer.stride * (ROWS + 1)
             if HOST.in_halves and layer.in_bytes and heaviest_half(layer.weights).max() <= HALF_TOP:
                 stage["long_turns"] = stage["inputs"] // LONG_INPUTS * (LONG_GROUPS // GROUPS)
-            weights.append(_packed(layer))
+            stage["sparse"] = i > 0 and _is_sparse(layer, layers[i - 1], width)
+            columns = COLUMNS * (ROWS if stage["sparse"] else 1)
+            stage["padded"] = -(-stage["outputs"] // columns) * columns
+            weights.append(_packed(layer, stage["padded"]))
             affine.append(np.stack([layer.scale * (units[i + 1] / units[i]), layer.bias * units[i + 1]]))
             width = layer.places(width) * layer.weights.shape[2] // layer.split
         self.outputs = stages[-1]["width"] = width
@@ -105,12 +111,18 @@ def _keep_for_residual(stages: np.ndarray, added: int, to: int) -> None:
     stages[added]["kept"] = max(stages[added]["kept"], spanned["last"].sum())
 
 
-def _packed(layer: Layer) -> np.ndarray:
+def _is_sparse(layer: Layer, before: Layer, width: int) -> bool:
+    """Whether it reads one whole row of rectified bytes."""
+    is_one_row = layer.weights.shape[:2] == (1, width) and width % (4 * GROUPS) == 0
+    return layer.in_bytes and is_one_row and before.rectify
+
+
+def _packed(layer: Layer, columns: int) -> np.ndarray:
     """Bytes, in the order that the kernel reads them: by tile, then by lane's worth of inputs."""
     weights = layer.weights.astype(np.int8 if layer.in_bytes else np.int16)
     if not layer.depthwise:
         spare_inputs = -weights.shape[1] % (4 * GROUPS // weights.itemsize)
-        weights = np.pad(weights, ((0, 0), (0, spare_inputs), (0, -weights.shape[2] % COLUMNS)))
+        weights = np.pad(weights, ((0, 0), (0, spare_inputs), (0, columns - weights.shape[2])))
         weights = weights.reshape(-1, 4 // weights.itemsize, weights.shape[2] // COLUMNS, COLUMNS)
         weights = weights.transpose(2, 0, 3, 1)
     packed = weights.ravel().view(np.int8)
@@ -135,7 +147,7 @@ def _run(
     fresh, origin = np.empty(len(stages), np.int64), np.empty(len(stages), np.int64)
     widest = 0
     for stage in stages:
-        widest = max(widest, stage.places * (stage.outputs + COLUMNS))
+        widest = max(widest, stage.places * stage.padded + stage.sparse * stage.width)
     sums = np.empty(_BAND * widest, np.int32)
     for begin in range(0, max(len(rows), 1), _BLOCK):
         block = rows[begin : begin + _BLOCK]
@@ -219,26 +231,66 @@ def _layer(
                     sums[c] += np.int32(wide[here + c]) * np.int32(factors[there + c])
             _finish(stage, sums, 0, length, affine, 0, narrow, wide, target + t * length, added, size)
         return
-    padded, turns = -(-stage.outputs // COLUMNS) * COLUMNS, -(-stage.inputs * stage.size // (4 * GROUPS))
-    row, lane_step, lane_gap = stage.places * padded, step * stage.size // 4, gap * stage.size // 4
+    padded, row = stage.padded, stage.places * stage.padded
     run = length if padded == stage.outputs else stage.outputs  # long runs are finished far faster
     for first in range(begin, end, _BAND):
         stop = min(first + _BAND, end)
-        for column in range(0, padded, COLUMNS):
-            tile = stage.weights_at + column * stage.taps * turns * 4 * GROUPS
-            for place in range(stage.places):
-                for t in range(first, stop, ROWS):
-                    to = (t - first) * row + place * padded + column
-                    start = source + t * step + place * stage.shift
-                    shape = row, lane_step, lane_gap, stage.taps, turns, stage.long_turns
-                    if stage.size == 1:
-                        multiply_tile(sums, to, narrow, start, weights, tile, shape)
-                    else:
-                        multiply_tile(sums, to, wide, start, weights, tile, shape)
+        if stage.sparse:
+            _multiply_sparse(stage, narrow, source + first * step, stop - first, weights, sums)
+        elif stage.size == 1:
+            _multiply(stage, narrow, source + first * step, stop - first, weights, sums)
+        else:
+            _multiply(stage, wide, source + first * step, stop - first, weights, sums)
         for t in range(first, stop):
             for at in range(0, length, run):
                 start, here = (t - first) * row + at // stage.outputs * padded, target + t * length + at
                 _finish(stage, sums, start, run, affine, at, narrow, wide, here, added, size)
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _multiply(
+    stage: Any, values: np.ndarray, source: int, rows: int, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    """The sums of a band of rows, whose inputs begin at ``values[source]``."""
+    step, row = stage.stride * stage.width, stage.places * stage.padded
+    turns, lane_gap = (
+        -(-stage.inputs * stage.size // (4 * GROUPS)),
+        stage.dilation * stage.width * stage.size // 4,
+    )
+    shape = row, step * stage.size // 4, lane_gap, stage.taps, turns, stage.long_turns
+    for column in range(0, stage.padded, COLUMNS):
+        tile = stage.weights_at + column * stage.taps * turns * 4 * GROUPS
+        for place in range(stage.places):
+            for t in range(0, rows, ROWS):
+                starts = (
+                    t * row + place * stage.padded + column,
+                    source + t * step + place * stage.shift,
+                    tile,
+                )
+                multiply_tile((sums, values, weights), starts, shape)
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _multiply_sparse(
+    stage: Any, values: np.ndarray, source: int, rows: int, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    """The same, over only the lanes that are not zero. Each row's count and list of them follow the sums."""
+    u, step, lanes, lists = np.uint64, stage.stride * stage.width, stage.width // 4, _BAND * stage.padded
+    in_lanes = values.view(np.int32)
+    for t in range(rows):
+        inputs, listed = u((source + t * step) // 4), u(lists + t * stage.width + 1)
+        count = spare = u(0)
+        for g in range(u(lanes)):
+            is_used = in_lanes[inputs + g] != 0
+            sums[listed + count], count, spare = g, count + u(is_used), spare if is_used else u(g)
+        sums[listed - u(1)], sums[listed + count] = count, spare  # a zero lane fills an odd turn
+    for column in range(0, stage.padded, ROWS * COLUMNS):
+        tile = stage.weights_at + column * stage.width
+        for t in range(rows):
+            at = lists + t * stage.width
+            starts = t * stage.padded + column, source + t * step, tile, at + 1
+            shape = lanes * COLUMNS, -(-sums[u(at)] // GROUPS)
+            multiply_sparse_tile((sums, values, weights, sums), starts, shape)
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)

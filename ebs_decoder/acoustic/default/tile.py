@@ -97,66 +97,116 @@ HOST = machine(codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else 
 ROWS = HOST.rows
 
 
+class _Sums:
+    """A tile's running sums: ``rows`` runs of `COLUMNS`. Pointers and offsets count in 32-bit lanes."""
+
+    def __init__(self, builder: ir.IRBuilder, tile: Machine, in_bytes: bool) -> None:
+        self._builder, self._lanes = builder, ir.VectorType(_I32, tile.lanes)
+        self._add = tile.add_bytes if in_bytes else partial(_add_portably, element=_I16)
+        self.in_halves = in_bytes and tile.in_halves
+        places = product(range(tile.rows), range(0, COLUMNS, tile.lanes))
+        self._totals = {place: cgutils.alloca_once_value(builder, self._lanes(None)) for place in places}
+
+    def take_turn(self, groups: int, operands: Callable[[int, int], _Pair]) -> None:
+        """``operands(group, run)`` point to one lane of inputs, and to its `COLUMNS` lanes of weights."""
+        builder, lanes, totals = self._builder, self._lanes, self._totals
+        running = {at: _HALVES(None) if self.in_halves else builder.load(totals[at]) for at in totals}
+        for g, (r, c) in product(range(groups), totals):
+            source, weights = operands(g, r)
+            first = builder.insert_element(lanes(ir.Undefined), builder.load(source, align=1), _I32(0))
+            repeated = builder.shuffle_vector(first, first, lanes(None))
+            pair = repeated, builder.load(self._vector_at(weights, c), align=4)
+            running[r, c] = self._add(builder, running[r, c], pair)
+        for place, total in running.items():
+            if self.in_halves:
+                widened = _call(builder, "llvm.x86.avx2.pmadd.wd", lanes, total, _HALVES([1] * 16))
+                total = builder.add(builder.load(totals[place]), widened)
+            builder.store(total, totals[place])
+
+    def store(self, sums: ir.Value, step: ir.Value) -> None:
+        builder = self._builder
+        for (r, c), home in self._totals.items():
+            builder.store(builder.load(home), self._vector_at(_at(builder, sums, (step, r)), c), align=4)
+
+    def _vector_at(self, base: ir.Value, offset: int) -> ir.Value:
+        return self._builder.bitcast(_at(self._builder, base, (1, offset)), self._lanes.as_pointer())
+
+
+def _at(builder: ir.IRBuilder, pointer: ir.Value, *products: tuple[Any, Any]) -> ir.Value:
+    """A pointer to lanes, moved on by each product."""
+    pointer = builder.bitcast(pointer, _I32.as_pointer())
+    for factors in products:
+        offset = builder.mul(*(_INDEX(each) if isinstance(each, int) else each for each in factors))
+        pointer = builder.gep(pointer, [offset])
+    return pointer
+
+
 def emit(builder: ir.IRBuilder, tile: Machine, in_bytes: bool, pointers: Sequence[Any], *counts: Any) -> None:
     """``sums[r * sums_step + c] = sum(source[r * step + k * gap + g] . weights[k, g, c])``.
 
     The sum is over taps k and groups g. ``pointers`` are to the sums, the source and the weights.
     All count in 32-bit lanes. The last count is how many of the turns may be joined into long ones.
     """
-    sums, source, weights = (builder.bitcast(each, _I32.as_pointer()) for each in pointers)
+    (sums, source, weights), totals = pointers, _Sums(builder, tile, in_bytes)
     sums_step, step, gap, taps, turns, long_turns = counts
-    lanes, in_halves = ir.VectorType(_I32, tile.lanes), in_bytes and tile.in_halves
-    add = tile.add_bytes if in_bytes else partial(_add_portably, element=_I16)
-
-    def vector_at(base: ir.Value, offset: int) -> ir.Value:
-        return builder.bitcast(builder.gep(base, [_INDEX(offset)]), lanes.as_pointer())
-
-    def repeated(offset: ir.Value, r: int, g: int) -> ir.Value:
-        row = builder.gep(source, [builder.add(offset, builder.mul(step, _INDEX(r)))])
-        value = builder.load(builder.gep(row, [_INDEX(g)]), align=1)
-        vector = builder.insert_element(lanes(ir.Undefined), value, _I32(0))
-        return builder.shuffle_vector(vector, vector, lanes(None))
 
     def take_turn(tap: ir.Value, turn: ir.Value, groups: int) -> None:
-        done = builder.add(builder.mul(tap, turns), turn)
-        factors = builder.gep(weights, [builder.mul(done, _INDEX(GROUPS * COLUMNS))])
-        offset = builder.add(builder.mul(tap, gap), builder.mul(turn, _INDEX(GROUPS)))
-        running = {place: _HALVES(None) if in_halves else builder.load(totals[place]) for place in totals}
-        for g, (r, c) in product(range(groups), totals):
-            pair = repeated(offset, r, g), builder.load(vector_at(factors, g * COLUMNS + c), align=4)
-            running[r, c] = add(builder, running[r, c], pair)
-        for place, total in running.items():
-            if in_halves:
-                widened = _call(builder, "llvm.x86.avx2.pmadd.wd", lanes, total, _HALVES([1] * 16))
-                total = builder.add(builder.load(totals[place]), widened)
-            builder.store(total, totals[place])
+        inputs = _at(builder, source, (tap, gap), (turn, GROUPS))
+        factors = _at(builder, weights, (builder.add(builder.mul(tap, turns), turn), GROUPS * COLUMNS))
+        totals.take_turn(
+            groups,
+            lambda g, r: (_at(builder, inputs, (step, r), (1, g)), _at(builder, factors, (g, COLUMNS))),
+        )
 
-    places = product(range(tile.rows), range(0, COLUMNS, tile.lanes))
-    totals = {place: cgutils.alloca_once_value(builder, lanes(None)) for place in places}
     with cgutils.for_range(builder, taps) as tap:
-        if in_halves:
+        if totals.in_halves:
             apart = _INDEX(LONG_GROUPS // GROUPS)
             with cgutils.for_range_slice(builder, _INDEX(0), long_turns, apart) as (turn, _):
                 take_turn(tap.index, turn, LONG_GROUPS)
-        with cgutils.for_range(builder, turns, start=long_turns if in_halves else None) as short:
+        with cgutils.for_range(builder, turns, start=long_turns if totals.in_halves else None) as short:
             take_turn(tap.index, short.index, GROUPS)
-    for (r, c), home in totals.items():
-        row = builder.gep(sums, [builder.mul(sums_step, _INDEX(r))])
-        builder.store(builder.load(home), vector_at(row, c), align=4)
+    totals.store(sums, sums_step)
 
 
-def _tile_code(
-    _: Any, sums: Any, to: Any, source: Any, start: Any, weights: Any, at: Any, counts: Any
-) -> Any:
-    """`emit` on ``sums[to:]``, ``source[start:]`` and ``weights[at:]``. The source's type is the values'."""
+def emit_sparse(
+    builder: ir.IRBuilder, tile: Machine, in_bytes: bool, pointers: Sequence[Any], *counts: Any
+) -> None:
+    """``sums[r * COLUMNS + c] = sum(source[g] . weights[r * weights_step + g * COLUMNS + c])``.
 
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        arrays = {i: context.make_array(signature.args[i])(context, builder, given[i]) for i in (0, 2, 4)}
-        pointers = [builder.gep(array.data, [given[i + 1]]) for i, array in arrays.items()]
-        emit(builder, HOST, source.dtype.bitwidth == 8, pointers, *cgutils.unpack_tuple(builder, given[6]))
+    One row meets several tiles of weights, over only the groups g that a fourth pointer lists.
+    """
+    (sums, source, weights, listed), totals = pointers, _Sums(builder, tile, in_bytes)
+    weights_step, turns = counts
+    with cgutils.for_range(builder, turns) as turn:
+        places = (_at(builder, listed, (turn.index, GROUPS), (1, g)) for g in range(GROUPS))
+        groups = [builder.zext(builder.load(place), _INDEX) for place in places]
+        totals.take_turn(
+            GROUPS,
+            lambda g, r: (
+                _at(builder, source, (1, groups[g])),
+                _at(builder, weights, (weights_step, r), (groups[g], COLUMNS)),
+            ),
+        )
+    totals.store(sums, _INDEX(COLUMNS))
 
-    whole = types.int64
-    return types.void(sums, whole, source, whole, weights, whole, types.UniTuple(whole, 6)), generate
+
+def _callable_from_kernels(emitter: Callable[..., None]) -> Any:
+    """It takes the arrays, the place to start in each, and the counts. The source's type is the values'."""
+
+    def typed(_: Any, arrays: Any, starts: Any, counts: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
+            values, offsets, numbers = (cgutils.unpack_tuple(builder, each) for each in given)
+            pointers = [
+                builder.gep(context.make_array(kind)(context, builder, value).data, [offset])
+                for kind, value, offset in zip(arrays, values, offsets, strict=True)
+            ]
+            emitter(builder, HOST, arrays[1].dtype.bitwidth == 8, pointers, *numbers)
+
+        return types.void(
+            arrays, *(types.UniTuple(types.int64, len(each)) for each in (starts, counts))
+        ), generate
+
+    return intrinsic(typed)
 
 
-multiply_tile: Any = intrinsic(_tile_code)
+multiply_tile, multiply_sparse_tile = map(_callable_from_kernels, (emit, emit_sparse))

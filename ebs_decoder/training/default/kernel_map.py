@@ -20,6 +20,7 @@ _DIMENSIONS = 128
 _INPUT_STEP = 1 / 32
 _SATURATED = 1e-4  # the share of values that may pass what a byte holds
 _MASK_ROWS = 8192
+_LANE = 4  # bytes
 
 
 @dataclass(frozen=True)
@@ -149,17 +150,18 @@ class KernelMap(nn.Module):
         self.eval()(torch.from_numpy(levels), clips, seen)
         self.train()
         seen[0], seen[1] = seen[0].view(-1, 32), seen[1].view(-1, 64)  # all places share a scale
+        orders = [_firing_together(_array(hidden) > 0) for hidden in seen[3::2]]
         ranges = (np.quantile(_array(rows), [_SATURATED, 1 - _SATURATED], axis=0) for rows in seen)
         to = _Exporter()
         for convolution in (self.first, self.second):
             convolution.export(to.bytes_over(*next(ranges)))
         self.third.export(to, rectify=False)
-        for block in self._blocks:
+        for block, order in zip(self._blocks, orders, strict=True):
             block.filter.export(to.bytes_over(*next(ranges)))
-            to.bytes_over(*next(ranges)).add(
-                _array(block.expand.weight.T)[None], 1, _array(block.expand.bias)
+            to.bytes_over(*next(ranges)[:, order]).add(
+                _array(block.expand.weight.T)[None, :, order], 1, _array(block.expand.bias)[order]
             )
-            weights = _array(block.reduce.weight.T)[None]
+            weights = _array(block.reduce.weight.T)[None, order]
             to.add(weights, 1, np.zeros(weights.shape[2]), rectify=False, residual=3)
         self.last_filter.export(to.bytes_over(*next(ranges)))
         self.top.export(to, split=GROUP)
@@ -203,6 +205,20 @@ class _Exporter:
             layer.bias[:] += gain * exact - layer.scale * rounded
         self.layers.append(layer)
         self._input, self._output = self._output, None
+
+
+def _firing_together(fired: np.ndarray) -> list[int]:
+    """An order for the columns of (rows, units) in which whole lanes are often zero, and so are skipped."""
+    both = fired.T.astype(np.float32) @ fired.astype(np.float32) + 1
+    counts = both.diagonal()
+    alike = both / (counts + counts[:, None] - both)
+    order, left = [], np.argsort(-counts, kind="stable").tolist()
+    while left:
+        lane = [left.pop(0)]
+        for _ in range(_LANE - 1):
+            lane.append(left.pop(int(alike[lane].sum(axis=0)[left].argmax())))
+        order += lane
+    return order
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:
