@@ -25,6 +25,8 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 WORDS = [*DIGITS, "oh", "yes", "no", "banana"]
 TEXTS = {
     **{word: word for word in WORDS},
+    "yes-please": "yes please",
+    "okay-three": "okay three",
     "digit-string": "four one five nine two",
     "sentence": "the small boat drifted past the old stone bridge",
 }

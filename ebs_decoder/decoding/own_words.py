@@ -55,9 +55,14 @@ def second_opinion(
     ]
     if not missed:
         return Opinion(made_up, -math.inf)
-    values, choices = theirs.values[missed], math.log(len(graph.words))
-    values[:, COMPANY], values[:, FREEDOM] = 0, (choices, choices, 0)  # as if each had been said alone
-    return Opinion(made_up, max(odds(rival, evidence, Measured(values, theirs.spans[missed]))))
+    alone = as_if_alone(Measured(theirs.values[missed], theirs.spans[missed]), math.log(len(graph.words)))
+    return Opinion(made_up, max(odds(rival, evidence, alone)))
+
+
+def as_if_alone(measured: Measured, log_choices: float) -> Measured:
+    """Change the measures to those of words that were each the whole answer."""
+    measured.values[:, COMPANY], measured.values[:, FREEDOM] = 0, (log_choices, log_choices, 0)
+    return measured
 
 
 def _paired(ours: np.ndarray, theirs: np.ndarray) -> tuple[list[tuple[int, int]], list[int], list[int]]:

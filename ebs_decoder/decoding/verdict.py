@@ -18,9 +18,10 @@ from ..search import Graph, StatePath
 from . import leftovers
 from .choices import Choices
 from .confidence import Odds, probability
+from .courtesies import courtesies_graph, without_courtesies
 from .inventory import Inventory
 from .long_recordings import PassedOver, good_words, is_long
-from .measures import FREEDOM, MEASURES, Measured, measure
+from .measures import FREEDOM, MEASURES, Measured, in_classes, measure
 from .own_words import own_words_graph, second_opinion
 
 _OBJECTION = 3.0  # against a sentence when its own words, in any order, tell another story
@@ -57,7 +58,10 @@ class Judge:
         self.choices = Choices(grammar.word_graph)
 
     def __call__(self, path: StatePath, evidence: Evidence, thorough: bool = True) -> Verdict:
-        """Unless ``thorough``, no rivals are searched and no word is dropped."""
+        """Unless ``thorough``, no rivals or courtesies are searched and no word is dropped."""
+        return self._verdict(path, evidence, thorough, polite=thorough)
+
+    def _verdict(self, path: StatePath, evidence: Evidence, thorough: bool, polite: bool) -> Verdict:
         words, inventory, dictation = path.words, self._inventory, self.choices.is_dictation
         measured = measure(path, evidence, inventory)
         spans = measured.spans[:, 1:3]
@@ -80,6 +84,10 @@ class Judge:
             return Verdict(
                 path, confidences, confidences[0], spans, confidences[0] >= inventory.tuning.threshold
             )
+        if polite and other is not None and self._courtesies is not None and not in_classes(path):
+            rest = without_courtesies(self._courtesies, self._own_words, spans, other, evidence, self._odds)
+            if rest is not None:
+                return self._verdict(path, rest, thorough, polite=False)
         whole = self._together(odds, measured)
         if thorough:
             whole = self._after_objections(whole, path, evidence, measured, other)
@@ -136,6 +144,12 @@ class Judge:
             odds = min(odds, 0) - _OBJECTION
         # A word left out spoils a string, but seldom a sentence that has no open word.
         return min(odds, -missed - (_OBJECTION if is_open.any() else -_OBJECTION))
+
+    @cached_property
+    def _courtesies(self) -> Graph | None:
+        """Only a calibrated model of phones can tell such short words."""
+        inventory = self._inventory
+        return courtesies_graph(inventory) if "words with rivals" in inventory.calibration else None
 
     @cached_property
     def _own_words(self) -> Graph | None:

@@ -65,6 +65,19 @@ def test_an_aside_is_passed_over_and_shown(decoder, said, clip, parts):
 
 
 @pytest.mark.parametrize(
+    ("name", "grammar", "text"), [("yes-please", "yes-no", "yes"), ("okay-three", "digits", "three")]
+)
+def test_a_courtesy_costs_no_confidence(decoder, clip, name, grammar, text):
+    result = decoder.with_grammar(grammar).decode(clip(name), RATE)
+    assert (result.text, len(result.hypotheses[0].fillers)) == (text, 1)
+    assert result.hypotheses[0].confidence > 0.8
+
+
+def test_a_courtesy_that_is_a_word_of_the_grammar_is_a_second_answer(decoder, clip):
+    assert decoder.with_grammar(rules("okay | three")).decode(clip("okay-three"), RATE).status == "no_match"
+
+
+@pytest.mark.parametrize(
     ("phones", "text"),
     [("Y EH S P L IY Z", "yes"), ("AH M SIL N OW", "no"), ("Y EH S SIL N OW", None), ("K AE T", None)],
 )
