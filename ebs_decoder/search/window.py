@@ -56,7 +56,7 @@ class Window:
 
         self.row_limit = WINDOW_ROWS * (RETRY_ROOM if roomy else 1)
         frames = min(length or FIRST_FRAMES, WINDOW_FRAMES)
-        self._allocate(frames, frames * graph.blocks if length else FIRST_ROWS)
+        self._allocate(frames, frames * min(graph.blocks, max_active) if length else FIRST_ROWS)
         self.store.frames[0] = 0, 0.0, -beam, NONE
 
     @property
