@@ -104,5 +104,6 @@ def test_rounded_weights_allow_long_turns():
 
 
 def test_the_default_model_allows_long_turns():
-    in_bytes = [layer for layer in Model.load("default").svms.layers if layer.in_bytes]
-    assert max(tile.heaviest_half(layer.weights).max() for layer in in_bytes) <= tile.HALF_TOP
+    layers = Model.load("default").svms.layers
+    dense = [layer for layer in layers if layer.in_bytes and not layer.residual]  # the others skip zeros
+    assert max(tile.heaviest_half(layer.weights).max() for layer in dense) <= tile.HALF_TOP
