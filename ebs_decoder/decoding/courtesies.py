@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..results.evidence import Evidence
-from ..search import Graph, NoPathError, search
+from ..search import Graph, NoPathError, StatePath, search
 from .confidence import Odds
 from .filler import with_filler
 from .inventory import Inventory
@@ -64,7 +64,15 @@ def _courtesies(graph: Graph, own_words: Graph | None, gap: Evidence, odds: Odds
         return []
     if own_words is not None:
         rival = search(own_words, gap.scores, beam=odds.inventory.tuning.beam, lattice_beam=0).best
-        if path.score - rival.score < odds.inventory.loop_penalty:
+        if path.score - rival.score < odds.inventory.loop_penalty or _is_answer(rival, own_words, gap, odds):
             return []
     spans = measured.spans[:, 1:3]
     return spans.tolist() if np.diff(spans).min() * gap.frame_step >= _SHORTEST_SECONDS else []
+
+
+def _is_answer(path: StatePath, own_words: Graph, gap: Evidence, odds: Odds) -> bool:
+    """Whether one word of the grammar would pass by itself. "Um" may fit an "on" even better."""
+    if len(path.words) != 1:
+        return False
+    measured = as_if_alone(measure(path, gap, odds.inventory), math.log(len(own_words.words)))
+    return odds(path, gap, measured, rivals=False)[0] > 0

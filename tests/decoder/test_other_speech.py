@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ebs_decoder import Decoder, Grammar, Posteriors
+from ebs_decoder.audio import load_audio
 from ebs_decoder.phonetics import GARBAGE, PHONES
 
 RATE = 16000
@@ -75,6 +76,16 @@ def test_a_courtesy_costs_no_confidence(decoder, clip, name, grammar, text):
 
 def test_a_courtesy_that_is_a_word_of_the_grammar_is_a_second_answer(decoder, clip):
     assert decoder.with_grammar(rules("okay | three")).decode(clip("okay-three"), RATE).status == "no_match"
+
+
+@pytest.mark.parametrize("takes", [("bfd26d6b_3", "bfd26d6b_4"), ("f2e59fea_2", "f2e59fea_0")])
+def test_an_answer_that_sounds_like_a_hesitation_is_a_second_answer(decoder, speech, takes):
+    paths = (
+        speech / f"dev/commands/audio/{word}_{take}.flac"
+        for word, take in zip(("on", "off"), takes, strict=True)
+    )
+    samples = np.concatenate([load_audio(path).samples for path in paths])
+    assert decoder.with_grammar(rules("on | off | up | stop")).decode(samples, RATE).status == "no_match"
 
 
 @pytest.mark.parametrize(
