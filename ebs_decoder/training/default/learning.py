@@ -81,7 +81,9 @@ class Learner:
         transitions = unit_transitions(clips.speech, units) if this.whole_paths else None
         counts = sum(np.bincount(item.units, minlength=units) for item in clips.speech) + np.ones(units)
         log_priors = np.log(counts / counts.sum(), dtype=np.float32)
-        words = WordLoss((word for item in clips.speech for word, _, _ in item.words), lexicon)
+        words_from = round(_WORDS_FROM * total)
+        said = (word for item in clips.speech for word, _, _ in item.words)
+        words = WordLoss(said, lexicon) if steps.stop > words_from else None
 
         def batch_of(step: int) -> Batch:
             clips.mix = [mix for mix in MIXES if step >= round(mix.start * total)][-1]
@@ -90,17 +92,14 @@ class Learner:
         with ThreadPoolExecutor(1) as pool:  # each batch is made while the one before it is being learned
             coming = pool.submit(batch_of, done)
             for step in range(done, steps.stop):
-                batch, coming = (
-                    coming.result(),
-                    pool.submit(batch_of, step + 1),
-                )
+                batch, coming = coming.result(), pool.submit(batch_of, step + 1)
                 torch.manual_seed(self._seed + step)
                 with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
                     levels = torch.from_numpy(batch.levels).to(
                         torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
                     )
                     log_odds = self.network(levels, batch.clips)
-                late = words if step >= round(_WORDS_FROM * total) else None
+                late = words if step >= words_from else None
                 log_odds.backward(self._gradient(log_odds.detach(), batch, log_priors, transitions, late))
                 share = min(
                     (step - steps.start + 1) / _WARM_UP_STEPS,
