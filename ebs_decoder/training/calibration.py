@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .recordings import Progress, Recording
 
 #: A sentence is refused below this confidence, unless that would lose more than this share of right words.
-THRESHOLD, _MOST_REFUSED, _MOST_REFUSED_AMONG_CLASSES = 0.24, 0.15, 0.05
+THRESHOLD, _MOST_REFUSED = 0.24, 0.1
 FALSE_ALARMS_AN_HOUR = 0.1
 #: The filler costs more a frame than this share of true words fall short by.
 _WORDS_BELOW_FILLER, _WORD_SECONDS = 0.99, 0.25
@@ -108,10 +108,16 @@ def _aligned(
         name: (total + total.sum() / count.sum()) / (count + 1)
         for name, (total, count) in (("usual shortfall", sums[:2]), ("usual log seconds", sums[2:]))
     }
-    # One filler may replace several words, and must not gain by saving their penalties.
-    penalties = inventory.loop_penalty / model.tuning.acoustic_scale * model.frame_step / _WORD_SECONDS
-    usual["filler"] = np.quantile(shortfalls, [_WORDS_BELOW_FILLER]) + penalties
+    usual["filler"] = np.quantile(shortfalls, [_WORDS_BELOW_FILLER]) + _savings(inventory)
     return speech, {name: tuple(values.round(4).tolist()) for name, values in usual.items()}
+
+
+def _savings(inventory: Inventory) -> float:
+    """The most that a frame of filler saves: it may replace several words, and states with a cost."""
+    pieces = (piece for ways in inventory.topology.values() for way in ways for piece in way.pieces)
+    staying = -min(state.loop or 0.0 for piece in pieces for state in piece.states)
+    words = inventory.loop_penalty * inventory.frame_step / _WORD_SECONDS
+    return (words + staying) / inventory.tuning.acoustic_scale
 
 
 def _add_up(sums: np.ndarray, path: StatePath, lost: Floats, step: float) -> None:
@@ -152,8 +158,7 @@ def with_words(model: Model, table: Table, seed: int) -> Model:
     networks, odds = _cascade(table, "words", seed)
     if not networks:
         return model
-    share = _MOST_REFUSED_AMONG_CLASSES if model.phone_bigram is None else _MOST_REFUSED
-    threshold = min(THRESHOLD, probability(float(np.quantile(odds[table.right], share))))
+    threshold = min(THRESHOLD, probability(float(np.quantile(odds[table.right], _MOST_REFUSED))))
     tuning = replace(model.tuning, threshold=max(round(threshold, 2), 0.01))
     return replace(model, calibration={**model.calibration, **networks}, tuning=tuning)
 

@@ -12,7 +12,6 @@ from ..acoustic.default.filterbank import HOP
 from ..acoustic.model import Model
 from ..decoding.inventory import Inventory
 from ..grammar import Grammar, Lexicon
-from ..phonetics import CLASSES, class_symbol
 from ..scoring import count_errors
 from ..search import NoPathError, search
 from .default.aligned import Aligned, class_string
@@ -23,7 +22,6 @@ from .word_weights import Contest, Trial, Tying, contests, fit_word_weights
 Sentence = tuple[Sequence[str], Floats]
 _SENTENCES, _SENTENCE_FRAMES = 200, 800
 _STEPS = (0.2, 0.1, 0.05)
-_WORTH_OF_CORRECT = 1.3
 _BEAMS = np.geomspace(0.25, 64, 25).round(1).tolist()
 _SEARCH_ERRORS = 0.002  # the share of best paths that the beam may lose
 _WRONG_ANSWERS_MENDED = 0.9  # the share of errors whose right answer the lattice is to hold
@@ -71,10 +69,10 @@ def _fit_segmentation(model: Model, sentences: Sequence[Sentence]) -> Model:
         errors = [count_errors(said, path.classes) for (said, _), path in zip(sentences, paths, strict=True)]
         total = sum(errors[1:], errors[0])
         # With five classes alone, accuracy is best served by dropping short segments, which users want.
-        return total.accuracy + (_WORTH_OF_CORRECT * total.correct if model.phone_bigram is None else 0)
+        return total.accuracy + (total.correct if model.phone_bigram is None else 0)
 
     changes = [_setting("switch_penalty"), _setting("segment_prior_scale")]
-    changes += list(map(_class_weight, CLASSES)) if model.phone_bigram is None else [_bigram_scale]
+    changes += [] if model.phone_bigram is None else [_bigram_scale]
     best = accuracy(model)
     for step in _STEPS:
         for change in changes:
@@ -86,16 +84,6 @@ def _fit_segmentation(model: Model, sentences: Sequence[Sentence]) -> Model:
 
 def _setting(name: str) -> Callable[[Model, float], Model]:
     return lambda model, step: _tuned(model, **{name: round(getattr(model.tuning, name) + step, 3)})
-
-
-def _class_weight(label: str) -> Callable[[Model, float], Model]:
-    def change(model: Model, step: float) -> Model:
-        ways = tuple(
-            replace(way, weight=round(way.weight + step, 3)) for way in model.topology[class_symbol(label)]
-        )
-        return replace(model, topology={**model.topology, class_symbol(label): ways})
-
-    return change
 
 
 def _bigram_scale(model: Model, step: float) -> Model:

@@ -22,10 +22,10 @@ from ..search import Graph, NoPathError, StatePath, search
 #: Names the weight of a phone's way (by its place) or loop (by its unit). A name is shared; None fixes it.
 Tying = Callable[[str, str, int], Hashable]
 Transcripts = Callable[[tuple[str, ...]], Grammar]
-_RIVALS = 8
+_RIVALS = 12
 _SHARED = 3  # the acoustic scale, the cost of a word and a further weight of the priors come first
 _LOOP_UNIT = 0.05  # a loop is taken many times, so its weight moves in smaller steps
-_PULL = 3.0  # towards the weights that the rivals were found with
+_PULL = 2.0  # towards the weights that the rivals were found with
 _MISLABELLED = 0.01  # the share of trials that no weights could get right
 
 

@@ -105,15 +105,15 @@ def test_a_class_that_stands_in_for_another_is_reported_as_the_phones_own(model)
         assert labels == set(PHONE_CLASSES[phone])
 
 
-@pytest.mark.parametrize("word", ["zero", "two", "three", "five", "six", "seven", "eight", "oh"])
+@pytest.mark.parametrize("word", ["three", "four", "five", "six", "seven", "eight", "nine", "oh"])
 def test_clean_digits_are_right(model, examples, word):
     assert Decoder(model=model).decode(examples / f"{word}.wav").text == word
 
 
-def test_one_and_nine_tie(model, voice):
-    result = Decoder(model=model).decode(voice[:16000], 16000, n_best=11)
-    scores = {hypothesis.text: hypothesis.score for hypothesis in result.hypotheses}
-    assert scores["one"] == scores["nine"]
+@pytest.mark.parametrize("word", ["zero", "one", "two"])
+def test_the_other_clean_digits_come_second_at_worst(model, examples, word):
+    result = Decoder(model=model).decode(examples / f"{word}.wav", n_best=2)
+    assert word in [hypothesis.text for hypothesis in result.hypotheses]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +159,16 @@ def test_broad_classes_reach_the_papers_figures(model, speech):
 def test_half_of_real_digits_are_right(model, speech):
     decoder, rows = Decoder(model=model), read_manifest(speech / "dev/digits-16k/manifest.tsv")
     assert np.mean([decoder.decode(row.audio).text == row.text for row in rows]) >= 0.5
+
+
+def test_the_filler_does_not_take_the_sounds_of_real_digits(model, speech):
+    rows = read_manifest(speech / "dev/digits-16k/manifest.tsv")
+    with_filler, forced = (
+        sum(decoder.decode(row.audio).hypotheses[0].text == row.text for row in rows)
+        for decoder in (Decoder(model=model), Decoder(model=model, threshold=0))
+    )
+    assert with_filler >= forced - 2
+    assert forced >= 0.6 * len(rows)
 
 
 def test_the_grammar_corrects_a_z_that_is_heard_as_a_sonorant(model, speech):

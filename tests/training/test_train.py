@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from ebs_decoder import DataError, Decoder, Model, OptionError
+from ebs_decoder import DataError, Decoder, Grammar, Model, OptionError
 from ebs_decoder.corpus import Label, read_manifest
 from ebs_decoder.training import train
+from ebs_decoder.training.paper.topology import paper_topology
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,18 @@ def test_the_paper_recipe_needs_only_transcripts(utterances, examples):
     decoder = Decoder(model=train(utterances * 2, "paper"))
     labels = [segment.label for segment in decoder.segment(examples / "six.wav").segmentations[0].segments]
     assert labels[:3] == ["SIL", "Fr", "V"]
+
+
+def test_with_enough_speakers_the_paper_recipe_fits_its_phones_to_words(utterances):
+    rows = [replace(each, speaker=str(i)) for i, each in enumerate(utterances * 2)]
+    model = train(rows, "paper")
+    lone = [each for each in utterances if len(each.words) == 1]
+    grammar = Grammar.from_words([each.text for each in lone])
+    fitted, rough = (
+        sum(Decoder(grammar, each, threshold=0).decode(row.audio).text == row.text for row in lone)
+        for each in (model, replace(model, topology=paper_topology()))
+    )
+    assert fitted > rough
 
 
 def test_the_full_recipe_learns_and_resumes_to_the_same_model(utterances, tmp_path, monkeypatch):

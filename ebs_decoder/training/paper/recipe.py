@@ -1,6 +1,6 @@
 """Training the papers' four SVMs with scikit-learn."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,14 +17,12 @@ from ...errors import DataError
 from ...grammar import Lexicon
 from ...phonetics import CLASSES
 from ..calibration import calibrate
-from ..default.aligned import Aligned, as_heard
-from ..default.dice import Dice
-from ..default.takes import TakeMaker
-from ..recordings import Progress, Recording, counted, hold_out
+from ..recordings import Progress, Recording, hold_out
 from ..tuning import tune
 from ..word_weights import Trial
-from .clips import FRAME_SECONDS, LabelledClip, rerecorded, training_clips
+from .clips import FRAME_SECONDS, LabelledClip, training_clips
 from .topology import TYINGS, paper_topology
+from .words import careful_speech, trial_words
 
 SAMPLES_PER_SIDE = 5000  # as in the paper
 FOLDS = 3
@@ -41,8 +39,7 @@ _EDGE_FRAMES = 3  # labels are least sure at the ends of a segment
 _BURST_FRAMES = 5  # what follows in a stop's release is aspiration
 _FEWEST_FRAMES = 20  # of each class, outside each fold
 _STRETCH_FRAMES = 200
-_ALIGNED = 1000  # recordings to cut words from
-_TRIALS, _VOCABULARY = 2400, 15  # of each kind of word; in each contest
+_VOCABULARY = 30  # trials in each contest
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +64,10 @@ def train_paper(
     unseen = [each for each in unseen if each.transcript]
     if not unseen:
         return model
-    # In rough recordings four SVMs hear little, and weights fitted there would make weak sounds optional.
-    spoken = [each for each in recordings if each.transcript]
-    careful = [each for each in spoken if each.utterance.phones and len(each.utterance.words) > 1] or spoken
-    careful = careful[:: len(careful) // _ALIGNED + 1]
-    speech = [as_heard(each, Model.load("default")) for each in counted(careful, "Aligning", progress)]
+    speech = careful_speech(recordings, progress)
     progress("Making trials", 0, 1)
-    trials = [
-        Trial(words, model.log_posteriors(samples)) for words, samples in _words(recordings, speech, seed)
-    ]
+    said = trial_words(recordings, speech, lexicon, seed)
+    trials = [Trial(words, model.log_posteriors(samples)) for words, samples in said]
     model = tune(model, trials, _VOCABULARY, TYINGS, speech, lexicon, progress)
     return calibrate(model, unseen, noises, lexicon, seed, progress)
 
@@ -212,21 +204,3 @@ def _held_out_margins(
             inputs[held]
         )
     return margins
-
-
-def _words(
-    recordings: Sequence[Recording], speech: Sequence[Aligned], seed: int
-) -> Iterator[tuple[tuple[str, ...], Floats]]:
-    """Words really said alone, and then others cut from ``speech``, so that each kind meets its own.
-
-    Durations tell much here, and only the first kind has true ones. Four small SVMs do not learn speakers
-    by heart, so any speaker's will do.
-    """
-    dice = Dice(seed)
-    lone = [each for each in recordings if each.transcript and len(each.utterance.words) == 1]
-    for index in dice.random.permutation(len(lone))[:_TRIALS]:
-        yield lone[index].utterance.words, rerecorded(lone[index].samples, dice.random)
-    takes = TakeMaker(speech, dice)
-    for i in range(min(sum(len(item.words) for item in speech), _TRIALS)):
-        take = takes.word() if i % 15 else takes.string()
-        yield take.words, rerecorded(take.samples, dice.random)

@@ -72,7 +72,7 @@ def _by_group(phone: str, kind: str, place: int) -> Hashable:
 
 
 #: The phones of a group share their weights at first, so that a rare one starts from its group's.
-TYINGS = (*[_by_group] * 3, *[_by_phone] * 3)
+TYINGS = (*[_by_group] * 3, *[_by_phone] * 9)
 
 
 def paper_topology() -> Topology:
