@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import soundfile
 from ..audio.containers import START, WAV_START, after_tags, wav_samples
 from ..audio.samples import check_channels, check_rate
 from ..errors import AudioError
+from .signals import uninterrupted
 
 #: libsndfile's name, and the bytes a sample.
 ENCODINGS = {
@@ -87,16 +89,19 @@ class PcmReader:
                 self._held += arrived
             elif data := self._take(int(min(len(self._held), self._left)) // frame * frame):
                 self._left -= len(data)
-                yield soundfile.read(
-                    io.BytesIO(data), dtype="float32", always_2d=True, samplerate=rate,
-                    channels=channels, format="RAW", subtype=subtype, endian="LITTLE",
-                )[0]  # fmt: skip
+                with _in_memory(data) as file:
+                    chunk, _ = soundfile.read(
+                        file, dtype="float32", always_2d=True, samplerate=rate,
+                        channels=channels, format="RAW", subtype=subtype, endian="LITTLE",
+                    )  # fmt: skip
+                yield chunk
         self._left -= len(self._take(int(self._left)))
 
     def _read_header(self) -> Layout:
         try:
             start, end = wav_samples(self._peek, 0)
-            header = soundfile.info(io.BytesIO(self._take(start)))
+            with _in_memory(self._take(start)) as file:
+                header = soundfile.info(file)
         except (AudioError, soundfile.LibsndfileError):
             raise AudioError("the WAV header on standard input is truncated or damaged") from None
         self._left = end - start if end and end > start else math.inf  # a recorder may claim no samples
@@ -104,3 +109,10 @@ class PcmReader:
             if subtype == header.subtype:
                 return Layout(header.samplerate, encoding, header.channels)
         raise AudioError(f"cannot read {header.subtype_info} live; record 16-bit PCM")
+
+
+@contextmanager
+def _in_memory(data: bytes) -> Iterator[io.BytesIO]:
+    """libsndfile reads it through callbacks, which would turn Ctrl-C into a failed read."""
+    with uninterrupted():
+        yield io.BytesIO(data)

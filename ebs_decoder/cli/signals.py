@@ -55,9 +55,17 @@ def stopping_cleanly() -> Iterator[None]:
 
 
 def _raise_soon(number: int) -> None:
-    timer = threading.Timer(_RETRY_SECONDS, signal.raise_signal, [number])
+    timer = threading.Timer(_RETRY_SECONDS, _raise_in_main_thread, [number])
     timer.daemon = True
     timer.start()
+
+
+def _raise_in_main_thread(number: int) -> None:
+    """A signal ends a wait for input only in the thread that it is sent to."""
+    if sys.platform == "win32":  # which has no such call
+        signal.raise_signal(number)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 import io
+import signal
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -119,3 +121,21 @@ def test_spotting(ebs, examples):
     assert 1 < record["start"] < record["end"]
     code, _, err = ebs(*options, "--timeout", 3, stdin=data)
     assert (code, "--timeout" in err) == (2, True)
+
+
+@pytest.mark.parametrize("callback", ["vio_get_filelen", "vio_read"])
+@pytest.mark.parametrize("format", ["RAW", "WAV"])
+def test_ctrl_c_is_not_lost_in_a_callback_of_libsndfile(ebs, speech_at, format, callback):
+    def interrupt(frame, *_):
+        if frame.f_code.co_name == callback:
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGINT)
+
+    data = encoded(speech_at(16000), 16000, format, "PCM_16")
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.setprofile(interrupt)
+    try:
+        assert ebs("listen", stdin=data) == (130, "", "")
+    finally:
+        sys.setprofile(None)
+        signal.signal(signal.SIGINT, handler)

@@ -119,6 +119,26 @@ def test_listen_answers_while_the_pipe_is_open_and_shows_partials(start, seven):
     assert process.wait() == -signal.SIGINT
 
 
+PUT_OFF = """
+import os, signal, sys
+from ebs_decoder.cli.signals import hold, release, stopping_cleanly
+
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+with stopping_cleanly():
+    exec(sys.argv[1])
+    os.read(os.pipe()[0], 1)
+"""
+
+
+@pytest.mark.parametrize("arrival", ["Finalised()", "hold(); signal.raise_signal(signal.SIGTERM); release()"])
+def test_a_signal_that_was_put_off_ends_a_wait_for_input(arrival):
+    run = subprocess.run([sys.executable, "-c", PUT_OFF, arrival], capture_output=True, timeout=60)
+    assert (run.returncode, run.stderr) == (-signal.SIGTERM, b"")
+
+
 def test_an_open_descriptor_is_added_to_and_not_replaced(start, seven, tmp_path):
     (tmp_path / "log").write_text("earlier\n")
     with (tmp_path / "log").open("a") as log:
