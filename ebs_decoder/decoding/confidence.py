@@ -14,7 +14,7 @@ import numpy as np
 
 from .._base.arrays import Floats
 from ..errors import ModelError
-from ..phonetics import CLASSES, GARBAGE_WORD
+from ..phonetics import GARBAGE_WORD
 from ..results.evidence import Evidence
 from ..search import StatePath, search
 from .inventory import Inventory
@@ -75,7 +75,7 @@ class Odds:
     def __call__(
         self, path: StatePath, evidence: Evidence, measured: Measured, rivals: bool = True
     ) -> list[float]:
-        if in_classes(path) and self._has_phones:
+        if in_classes(path) and self.inventory.has_phones:
             return _rough(self.kind, among_classes=True)(measured.values).tolist()
         odds = self._first(measured.values).tolist()
         if rivals and self._second is not None:
@@ -85,14 +85,10 @@ class Odds:
         return odds
 
     @cached_property
-    def _has_phones(self) -> bool:
-        return len(self.inventory.sounds) > len(CLASSES)
-
-    @cached_property
     def _first(self) -> Network:
         if self.kind in self.inventory.calibration:
             return Network.of(self.inventory.calibration[self.kind], len(MEASURES))
-        return _rough(self.kind, among_classes=not self._has_phones)
+        return _rough(self.kind, among_classes=not self.inventory.has_phones)
 
     @cached_property
     def _second(self) -> Network | None:

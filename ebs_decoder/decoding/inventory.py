@@ -100,8 +100,13 @@ class Inventory:
         return range(len(CLASSES) if below_classes else 0, self.best_unit)
 
     @cached_property
+    def has_phones(self) -> bool:
+        """Whether the sounds are finer than the broad classes."""
+        return len(self.sounds) > len(CLASSES)
+
+    @cached_property
     def filler(self) -> FillerCosts:
-        rough = _ROUGH_FILLER_AMONG_PHONES if len(self.sounds) > len(CLASSES) else _ROUGH_FILLER_AMONG_CLASSES
+        rough = _ROUGH_FILLER_AMONG_PHONES if self.has_phones else _ROUGH_FILLER_AMONG_CLASSES
         frame = self.tuning.acoustic_scale * self.calibration.get("filler", (rough,))[0]
         return FillerCosts(frame, frame * _FILLER_ENTRY_SECONDS / self.frame_step)
 

@@ -14,7 +14,6 @@ from ..decoding.confidence import DOUBT, RIVAL_MEASURES, Network, probability, r
 from ..decoding.inventory import Inventory
 from ..decoding.measures import MEASURES, measure
 from ..grammar import Lexicon
-from ..phonetics import CLASSES
 from ..search import NoPathError, StatePath, search
 from .trial_audio import Speech, Spoken, Studio
 from .trials import SHORTEST_SPOTTED_PHONES, Trial, Trials
@@ -63,7 +62,7 @@ def calibrate(
         return model
     model = replace(model, calibration=usual)
     inventory = Inventory.of_model(model)
-    if len(inventory.sounds) == len(CLASSES):
+    if not inventory.has_phones:
         effort = min(effort, _EFFORT_AMONG_CLASSES)
     studio = Studio(model, [each.samples for each in speech], noises, random)
     trials = Trials(speech, studio, inventory, lexicon, random)
@@ -132,7 +131,7 @@ def _add_up(sums: np.ndarray, path: StatePath, lost: Floats, step: float) -> Non
 def word_table(trials: Trials, effort: float, inventory: Inventory, seed: int) -> Table:
     """Rivals are searched only among phones, and only where a first, rough network is in some doubt."""
     first = None
-    if len(inventory.sounds) > len(CLASSES):
+    if inventory.has_phones:
         glance = tabulate(trials.words(_FIRST_LOOK * effort), inventory)
         first = _fit(glance.values[:, : len(MEASURES)], glance.right, 2, seed)
     return tabulate(trials.words(effort), inventory, first)
